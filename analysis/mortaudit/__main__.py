@@ -1,0 +1,7 @@
+"""``python -m mortaudit``."""
+
+import sys
+
+from mortaudit.cli import main
+
+sys.exit(main())

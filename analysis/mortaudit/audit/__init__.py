@@ -1,0 +1,1 @@
+"""Counts, rates, coverage, quality checks and release comparison."""

@@ -1,0 +1,42 @@
+"""The command line: each command is a thin call of the public function of the same name.
+
+A command module has ``register(commands)``. It imports nothing heavy, so ``--help`` is quick.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+import mortaudit
+from mortaudit.cli import claims, counts, quality, site, store, suicide
+from mortaudit.core.errors import MortauditError
+
+
+def parser() -> argparse.ArgumentParser:
+    """The parser of every command."""
+    root = argparse.ArgumentParser(
+        prog="mortaudit", description="Tells how far a death count can be trusted."
+    )
+    root.add_argument("--version", action="version", version=f"mortaudit {mortaudit.__version__}")
+    commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (site, store, counts, quality, suicide, claims):
+        module.register(commands)
+    return root
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 1 for findings at ``--fail-on``, 2 for work not done."""
+    options = parser().parse_args(arguments)
+    try:
+        status = options.run(options) or 0
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (MortauditError, OSError) as error:
+        print(f"mortaudit: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,1 @@
+"""ICD codes, named code sets, method groups and age bands."""

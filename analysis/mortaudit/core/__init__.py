@@ -1,0 +1,1 @@
+"""Findings, results, errors, the result cache, disclosure control and the plot theme."""

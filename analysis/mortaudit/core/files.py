@@ -1,0 +1,30 @@
+"""Writing files so that a failure leaves the old one, and hashing them."""
+
+import hashlib
+import os
+from pathlib import Path
+from uuid import uuid4
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replace ``path`` in one step, once the new content is safely on disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid4().hex}")
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        flush_to_disk(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    """Wait until a written file would survive a power cut."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def sha256(path: Path) -> str:
+    """The hash of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Sampling, pooling and transport between populations, for any outcome."""

@@ -1,0 +1,1 @@
+"""Extrapolated death counts: their audit, and the re-analysis of medical error."""

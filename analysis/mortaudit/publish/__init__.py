@@ -1,0 +1,1 @@
+"""Pages made from results, and the Quarto build."""

@@ -1,0 +1,1 @@
+"""Downloads, readers, the store and the bundled reference tables."""

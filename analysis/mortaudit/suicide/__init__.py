@@ -1,0 +1,1 @@
+"""The world's mix of suicide methods."""

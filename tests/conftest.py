@@ -1,0 +1,81 @@
+"""Fixtures that every test may use."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from mortaudit.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    """No test touches the user's store. Tests share this cache, and never ingest into it."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("home")
+        patch.setenv("MORTAUDIT_HOME", str(folder))
+        yield folder
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty store and cache."""
+    monkeypatch.setenv("MORTAUDIT_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real files."""
+    folder = os.environ.get("MORTAUDIT_TEST_DATA")
+    if not folder:
+        pytest.skip("MORTAUDIT_TEST_DATA does not name the folder of real files")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def who_home(data, tmp_path_factory):
+    import mortaudit
+
+    folder = tmp_path_factory.mktemp("who")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MORTAUDIT_HOME", str(folder))
+        mortaudit.ingest(data / "who-2025-02")
+    return folder
+
+
+@pytest.fixture
+def who(who_home, monkeypatch):
+    """A store that holds WHO's release of February 2025. Read it; do not add to it."""
+    monkeypatch.setenv("MORTAUDIT_HOME", str(who_home))
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Run(status, *capsys.readouterr())
+
+    return run
+
+
+def pytest_sessionfinish(session):
+    """With MORTAUDIT_NO_SKIPS set, as in CI, a skipped test fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("MORTAUDIT_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
