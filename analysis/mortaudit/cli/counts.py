@@ -1,7 +1,49 @@
-"""Commands."""
+"""``deaths`` and ``coverage``."""
 
-from mortaudit.cli.shared import Commands
+import mortaudit
+from mortaudit.cli.shared import Commands, Options, command, given, show
+
+_CAUSE = "all, a named set such as suicide, or codes such as X60-X84,Y87.0"
 
 
 def register(commands: Commands) -> None:
-    """Add the commands."""
+    """Add the commands that count."""
+    shared = ("format", "out", "country", "years", "release", "from", "columns")
+    about = "count deaths from any cause, with rates"
+    deaths = command(commands, "deaths", about, _deaths, *shared, "population")
+    deaths.add_argument("--cause", help=f"{_CAUSE} (default: all)")
+    deaths.add_argument(
+        "--by", metavar="COLS", help="from iso3,region,year,sex,age,method (default: iso3,year)"
+    )
+    deaths.add_argument("--ages", type=ages, help="where age bands start, such as 0,15,25,45,65")
+    deaths.add_argument("--no-rates", dest="rates", action="store_false", help="counts alone")
+
+    about = "say for each Member State whether its suicide methods are known"
+    coverage = command(commands, "coverage", about, _coverage, *shared)
+    coverage.add_argument("--cause", help="ask the same of another named set or codes")
+    for option, meaning in {
+        "--min-recorded": "weak below this ratio of recorded to estimated suicides",
+        "--max-unspecified": "weak above this share of suicides with no method",
+        "--max-undetermined": "weak above this share of undetermined among these and suicides",
+    }.items():
+        coverage.add_argument(option, type=float, metavar="SHARE", help=meaning)
+
+
+def ages(text: str) -> list[int]:
+    """Read ``--ages``."""
+    return [int(age) for age in text.split(",")]
+
+
+def _selection(options: Options) -> dict:
+    return given(options, "cause", "country", "years", "release", "source", "columns")
+
+
+def _deaths(options: Options) -> int:
+    more = given(options, "by", "ages", "rates", "population")
+    return show(mortaudit.deaths(**_selection(options), **more), options)
+
+
+def _coverage(options: Options) -> int:
+    limits = given(options, "min_recorded", "max_unspecified", "max_undetermined")
+    thresholds = mortaudit.Thresholds(**limits)
+    return show(mortaudit.coverage(**_selection(options), thresholds=thresholds), options)

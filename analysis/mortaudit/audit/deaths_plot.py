@@ -1,0 +1,52 @@
+"""The plot of a count of deaths."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import plotnine as p9
+
+from mortaudit.core import theme
+from mortaudit.core.errors import InputError
+
+if TYPE_CHECKING:
+    from mortaudit.audit.deaths import Deaths
+
+MAX_PANELS = 24
+
+
+def plot(result: Deaths) -> p9.ggplot:
+    """One panel for each series. An exact count is a point, bounds a bar, the unknown a gap."""
+    table = result.table.astype(dict.fromkeys(["deaths", "deaths_min", "deaths_max"], float))
+    over_time = "year" in result.by and table.year.nunique() > 1
+    varying = [key for key in result.by if table[key].nunique() > 1]
+    axis = "year" if over_time else (varying or [None])[-1]
+    panels = [key for key in varying if key != axis]
+    table["panel"] = table[panels].astype(str).agg(", ".join, axis=1) if panels else ""
+    if (count := table.panel.nunique()) > MAX_PANELS:
+        raise InputError(
+            f"{count} series are too many to plot; ask for fewer countries or columns."
+        )
+    names = table[axis].astype(str) if axis else pd.Series("All", table.index)
+    table["x"] = (
+        table.year.astype(float) if over_time else pd.Categorical(names, names.unique()[::-1])
+    )
+    chart = (
+        p9.ggplot(table, p9.aes("x", "deaths"))
+        + p9.geom_linerange(
+            p9.aes(ymin="deaths_min", ymax="deaths_max"), color=theme.ORANGE, size=2, na_rm=True
+        )
+        + p9.geom_point(color=theme.BLUE, na_rm=True)
+        + p9.scale_y_continuous(labels=theme.count_labels)
+        + p9.expand_limits(y=0)
+        + p9.labs(x="", y="Deaths", title=f"Deaths from {result.cause.title}")
+    )
+    rows = (count + 1) // 2
+    if panels:
+        chart += p9.facet_wrap("panel", ncol=2, scales="free_y" if over_time else "fixed")
+    if over_time:
+        first, last = int(table.x.min()), int(table.x.max())
+        chart += p9.scale_x_continuous(breaks=range(first, last + 1, (last - first) // 4 + 1))
+        return chart + theme.theme(1.8 + 1.6 * rows, grid="y")
+    return chart + p9.coord_flip() + theme.theme(min(24, 1.2 + 0.25 * rows * names.nunique()))

@@ -1,0 +1,72 @@
+"""Death rates per 100,000, crude and age-standardised, with intervals."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import gammaincinv
+
+from mortaudit.codes import ages
+from mortaudit.core.result import TAILS
+from mortaudit.sources import reference
+
+PER = 100_000
+FEW_DEATHS = 20
+"""A rate on fewer deaths is flagged, as the NCHS does."""
+MIN_BANDS = 7
+"""Fewer age bands than WHO's coarsest format has, once 0 joins 1-4, leave age confounding."""
+MAX_UNKNOWN_AGE = 0.2
+"""Deaths of unknown age are spread over the known ages, unless they are over this share."""
+
+
+def poisson_interval(least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Garwood's exact interval for the mean of a count that lies between two bounds."""
+    return np.where(least == 0, 0, gammaincinv(least, TAILS[0])), gammaincinv(most + 1, TAILS[1])
+
+
+def standardised(
+    deaths: np.ndarray, spare: np.ndarray, population: np.ndarray, bands: np.ndarray
+) -> np.ndarray:
+    """Rates standardised directly to WHO's standard population, with Fay and Feuer's interval.
+
+    Args:
+        deaths: A row of age cells for each rate.
+        spare: The most that each cell may lack.
+        population: The matching cells of person-years.
+        bands: The layout that each row's deaths and population share.
+
+    Returns:
+        The rate, which is NaN unless every cell is exact, and its lower and upper limits.
+    """
+    standard = np.zeros(ages.UNKNOWN)
+    for age, weight in reference.bundled("standard_population.csv").iter_rows():
+        standard[ages.STARTS.index(age)] = weight
+    bands = bands & ages.layout(range(0, 100, 5))
+    results = np.full((3, len(bands)), np.nan)
+    for layout in np.unique(bands):
+        if len(ages.first_cells(layout)) < MIN_BANDS:
+            continue
+        rows = bands == layout
+        people = ages.merge(population[rows], layout)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            weights = PER * ages.merge(standard, layout) / np.where(people > 0, people, np.nan)
+            rate, variance = _weighted(deaths[rows], weights, layout)
+            top, top_variance = _weighted(deaths[rows] + spare[rows], weights, layout)
+            largest = weights.max(axis=1)
+            results[:, rows] = (
+                np.where(spare[rows].any(axis=1), np.nan, rate),
+                np.where(rate == 0, 0, _gamma(rate, variance, TAILS[0])),
+                _gamma(top + largest, top_variance + largest**2, TAILS[1]),
+            )
+    return results
+
+
+def _weighted(cells: np.ndarray, weights: np.ndarray, layout: int) -> tuple[np.ndarray, np.ndarray]:
+    unknown_share = cells[:, ages.UNKNOWN] / np.maximum(cells.sum(axis=1), 1)
+    spread = np.where(unknown_share <= MAX_UNKNOWN_AGE, 1 / (1 - unknown_share), np.nan)
+    counts = ages.merge(cells, layout) * spread[:, None]
+    return (weights * counts).sum(axis=1), (weights**2 * counts).sum(axis=1)
+
+
+def _gamma(mean: np.ndarray, variance: np.ndarray, tail: float) -> np.ndarray:
+    quantile: np.ndarray = gammaincinv(mean**2 / variance, tail) * variance / mean
+    return quantile

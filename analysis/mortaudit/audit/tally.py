@@ -1,0 +1,214 @@
+"""Deaths from a cause in each slice (area, year and sex): exact, bounded, or unknown with a reason.
+
+This is the one place where rows of the deaths table become counts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from mortaudit.codes.lists import DETAILED, LISTS, Selection, select
+from mortaudit.codes.ranges import covered_by
+from mortaudit.codes.sets import ALL, CodeSet, named_sets
+from mortaudit.core.errors import InputError
+from mortaudit.sources.dataset import Dataset
+from mortaudit.sources.table import AGE_COLUMNS, SLICE
+
+LUMPED_SHARE = 0.8
+"""With this share of injuries under one code of no known kind, no injury's cause is known.
+
+In WHO's 2021-2023 files the five such country-years have 86-100% there, and the next has 43%.
+"""
+SPARE_COLUMNS = [f"spare_{column}" for column in AGE_COLUMNS]
+
+TOO_COARSE = "the list of causes cannot express this cause"
+LUMPED = "injuries are reported under one code, without their cause"
+ABSENT = "the data have no row for this cause, and do not show that there were no deaths"
+PARTIAL = "the data have no all-cause total, so rows may be missing"
+SHORT = "the rows fall short of the all-cause total"
+SUPPRESSED = "small counts are suppressed"
+STRADDLED = "some codes are too broad to place inside or outside this cause"
+
+Selections = dict[tuple[str, str], Selection | None]
+
+
+def is_lumped() -> pl.Expr:
+    """Whether a slice belongs to a country-year that reports its injuries under one code."""
+    whole = ["iso3", "year", pl.when(~pl.col("counted")).then("region")]
+    share = pl.col("lumped").sum().over(whole) / pl.col("external").sum().over(whole)
+    return (share.fill_nan(0) >= LUMPED_SHARE) & pl.col("total").is_not_null()
+
+
+def tally(
+    data: Dataset, causes: Mapping[str, CodeSet], slices: pl.DataFrame, *, by_age: bool = False
+) -> pl.DataFrame:
+    """A row for each of ``slices`` and each cause, named in ``label``.
+
+    ``deaths_min`` and ``deaths_max`` are null where nothing is known, and ``reason`` says why
+    they differ or are null. ``recorded`` is what the rows show, whether or not it can be trusted.
+    With ``by_age`` come the age cells, and in ``SPARE_COLUMNS`` the most that each may lack.
+    """
+    lists = slices["list"].unique().to_list()
+    selections: Selections = {
+        (label, name): select(cause, name, data.causes.get(name, ()))
+        for label, cause in causes.items()
+        for name in lists
+    }
+    if data.summary:
+        _refuse_finer_than_summary(data, causes)
+    sums = _sums(data, selections, slices, by_age)
+    found = (
+        slices.with_columns(is_lumped=is_lumped())
+        .join(_rules(causes, selections, slices), ["list", "covers"])
+        .join(sums, [*SLICE, "label"], "left")
+    )
+    cells = [*AGE_COLUMNS, *SPARE_COLUMNS] if by_age else []
+    found = found.with_columns(
+        pl.col("recorded", "most", "found", *cells).fill_null(0),
+        pl.col("unbounded", "straddled").fill_null(False),
+    )
+    return _bounded(found, by_age)
+
+
+def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
+    total, recorded = pl.col("total"), pl.col("recorded")
+    by_codes = pl.col("list").is_in(DETAILED) & ~pl.col("all_causes")
+    absent = ~by_codes & (pl.col("found") < pl.col("needed"))
+    # Lists leave out the causes that no one of unknown sex died of, but its total limits them.
+    limited = absent & (pl.col("sex") == "unknown") & total.is_not_null()
+    partial = by_codes & total.is_null() & ~pl.col("covered")
+    unbounded = pl.col("unbounded")
+    missing = total - pl.col("listed_max")
+    shortfall = pl.when(limited).then(total - recorded).when(by_codes & (missing > 0)).then(missing)
+    reason = (
+        pl.when(pl.col("needed").is_null())
+        .then(pl.lit(TOO_COARSE))
+        .when(pl.col("is_lumped") & pl.col("lost_in_lump"))
+        .then(pl.lit(LUMPED))
+        .when(absent | (partial & (recorded == 0)))
+        .then(pl.lit(ABSENT))
+        .when(partial)
+        .then(pl.lit(PARTIAL))
+        .when(pl.col("straddled") & (pl.col("most") > recorded))
+        .then(pl.lit(STRADDLED))
+        .when(unbounded | (pl.col("most") > recorded))
+        .then(pl.lit(SUPPRESSED))
+        .when(shortfall > 0)
+        .then(pl.lit(SHORT))
+    )
+    found = found.with_columns(reason=reason, shortfall=shortfall.fill_null(0), limited=limited)
+    reason, limited = pl.col("reason"), pl.col("limited")
+    open_ended = reason.is_in([TOO_COARSE, LUMPED, ABSENT, PARTIAL]).fill_null(False)
+    open_ended &= ~(limited & (reason == ABSENT)).fill_null(False)
+    unknown = open_ended & ((reason == LUMPED) | (recorded == 0))
+    most = pl.col("most") + pl.col("shortfall")
+    found = found.with_columns(
+        deaths_min=pl.when(~unknown).then(recorded),
+        deaths_max=pl.when(~open_ended & ~unbounded).then(most),
+    )
+    columns = [*SLICE, "list", "label", "recorded", "deaths_min", "deaths_max", "bands"]
+    exact = (pl.col("deaths_min") == pl.col("deaths_max")).fill_null(False)
+    cells = [
+        pl.col(AGE_COLUMNS) * pl.col("deaths_min").is_not_null(),
+        pl.col(SPARE_COLUMNS) + pl.col("shortfall"),
+    ]
+    return found.select(*columns, pl.when(~exact).then("reason"), *(cells if by_age else []))
+
+
+def _rules(
+    causes: Mapping[str, CodeSet], selections: Selections, slices: pl.DataFrame
+) -> pl.DataFrame:
+    """What follows for each cause from a slice's list and ``covers`` alone."""
+    rules = []
+    for name, covers in slices.select("list", "covers").unique().iter_rows():
+        revision = LISTS[name].revision
+        injuries = named_sets()["external"].codes[revision]
+        for label, cause in causes.items():
+            chosen, core = selections[label, name], cause.core(revision)
+            lump = covered_by(LISTS[name].lump[0], revision) if LISTS[name].lump else None
+            keeps_lump = cause is ALL or bool(lump and lump & core)
+            rules.append(
+                (
+                    name,
+                    covers,
+                    label,
+                    len(chosen.upper) if chosen else None,
+                    cause is ALL,
+                    bool(core & injuries) and not keeps_lump,
+                    bool(covers) and core <= covered_by(covers, revision),
+                )
+            )
+    schema = {
+        **dict.fromkeys(["list", "covers", "label"], pl.String),
+        "needed": pl.Int64,
+        **dict.fromkeys(["all_causes", "lost_in_lump", "covered"], pl.Boolean),
+    }
+    return pl.DataFrame(rules, pl.Schema(schema), orient="row")
+
+
+def _sums(
+    data: Dataset, selections: Selections, slices: pl.DataFrame, by_age: bool
+) -> pl.DataFrame:
+    members = pl.DataFrame(
+        [
+            (name, cause, label, cause in chosen.lower, cause in chosen.upper)
+            for (label, name), chosen in selections.items()
+            if chosen
+            for cause in chosen.lower | chosen.upper
+        ],
+        pl.Schema(
+            dict.fromkeys(["list", "cause", "label"], pl.String)
+            | dict.fromkeys(["inside", "possible"], pl.Boolean)
+        ),
+        orient="row",
+    )
+    # Ranges, unlike the join, let the scan skip whole row groups.
+    ranges = members.group_by(pl.col("cause").str.head(1).alias("chapter")).agg(
+        first=pl.min("cause"), last=pl.max("cause")
+    )
+    near = [pl.col("cause").is_between(pl.lit(a), pl.lit(b)) for _, a, b in ranges.iter_rows()]
+    rows = data.rows.filter(
+        pl.any_horizontal(near) if near else pl.lit(False),
+        pl.col("year").is_between(*slices.select(a=pl.min("year"), b=pl.max("year")).row(0)),
+        pl.col("iso3").is_in(slices["iso3"].unique().to_list()),
+    ).join(members.lazy(), ["list", "cause"])
+
+    inside, possible, least = pl.col("inside"), pl.col("possible"), pl.col("deaths_min")
+    most, keys = pl.col("deaths_max"), [*SLICE, "label"]
+    sums = rows.group_by(keys).agg(
+        *([(pl.col(AGE_COLUMNS) * inside).sum()] if by_age else []),
+        recorded=(least.cast(pl.Int64) * inside).sum(),
+        most=(most.fill_null(least).cast(pl.Int64) * possible).sum(),
+        found=possible.sum(),
+        unbounded=(most.is_null() & possible).any(),
+        straddled=(inside != possible).any(),
+    )
+    if by_age:
+        room = pl.min_horizontal(most - pl.sum_horizontal(AGE_COLUMNS), "hidden_max").fill_null(0)
+        doubt = possible.cast(pl.Int32) - inside.cast(pl.Int32)
+        spare = {
+            name: pl.col(cell) * doubt + pl.col("room") * ((pl.col("hidden") & (1 << bit)) != 0)
+            for bit, (name, cell) in enumerate(zip(SPARE_COLUMNS, AGE_COLUMNS, strict=True))
+        }
+        straddles = (members["inside"] != members["possible"]).any()
+        doubtful = rows.filter(
+            (pl.col("hidden") != 0) | (inside != possible if straddles else False)
+        )
+        spares = doubtful.with_columns(room=room * possible).select(*keys, **spare)
+        sums = sums.join(spares.group_by(keys).sum(), keys, "left")
+    return sums.collect(engine="streaming").with_columns(
+        pl.col(pl.Int32).exclude("year").cast(pl.Int64)
+    )
+
+
+def _refuse_finer_than_summary(data: Dataset, causes: Mapping[str, CodeSet]) -> None:
+    for cause in causes.values():
+        for name, present in data.causes.items():
+            chosen = select(cause, name, present)
+            if chosen and any("-" in row or "," in row for row in chosen.upper - chosen.lower):
+                raise InputError(
+                    f"The bundled summary has only groups of codes, and cannot count {cause.title}; "
+                    "run `mortaudit fetch` for the whole database."
+                )

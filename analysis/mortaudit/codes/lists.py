@@ -1,0 +1,127 @@
+"""WHO's tabulation lists, and which of a list's rows make up a cause."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from mortaudit.codes.ranges import EVERYTHING, Codes, covered_by, parse
+from mortaudit.codes.sets import CodeSet
+from mortaudit.core.paths import DATA
+
+
+@dataclass(frozen=True)
+class CauseList:
+    """A way of tabulating causes.
+
+    Attributes:
+        revision: Its ICD revision.
+        total: The cause of its all-cause row.
+        detailed: Whether its rows are disjoint ICD codes. If not, they are categories, with
+            parents beside their children.
+        lump: Where a country that reports no external causes puts all its injuries.
+    """
+
+    revision: int
+    total: str
+    detailed: bool = False
+    lump: tuple[str, ...] = ()
+
+
+_Y34 = ("Y34", "Y349")
+LISTS = {
+    "07A": CauseList(7, "A000", lump=("CH17",)),
+    "07B": CauseList(7, "B000", lump=("CH17",)),
+    "08A": CauseList(8, "A000", lump=("CH17",)),
+    "08B": CauseList(8, "B000", lump=("CH17",)),
+    "09A": CauseList(9, "B00", lump=("CH17",)),
+    "09B": CauseList(9, "B00", lump=("CH17",)),
+    "09C": CauseList(9, "C001"),
+    "09N": CauseList(9, "B00"),
+    "101": CauseList(10, "1000"),
+    "UE1": CauseList(10, "CH00"),
+    "103": CauseList(10, "AAA", detailed=True, lump=_Y34),
+    "104": CauseList(10, "AAA", detailed=True, lump=_Y34),
+    "10M": CauseList(10, "AAA", detailed=True, lump=_Y34),
+    # WHO has no detailed list in these revisions; users' own files do.
+    "09D": CauseList(9, "AAA", detailed=True),
+    "11D": CauseList(11, "AAA", detailed=True),
+}
+DETAILED = [name for name, cause_list in LISTS.items() if cause_list.detailed]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows whose sums bound a cause from below and from above. Equal, they give its count."""
+
+    lower: frozenset[str]
+    upper: frozenset[str]
+
+
+def select(cause: CodeSet, list_name: str, present: Iterable[str]) -> Selection | None:
+    """The rows of a list that make up ``cause``, or None if the list cannot express it.
+
+    ``present`` names the causes that occur in the data; only a detailed list needs it.
+    """
+    cause_list = LISTS[list_name]
+    if cause_list.revision not in cause.codes:
+        return None
+    whole, core = cause.codes[cause_list.revision], cause.core(cause_list.revision)
+    if whole == EVERYTHING:
+        return Selection(frozenset([cause_list.total]), frozenset([cause_list.total]))
+    if not cause_list.detailed:
+        return _select_categories(whole, core, list_name)
+    return _select_codes(whole, core, cause_list.revision, frozenset(present) - {cause_list.total})
+
+
+@cache
+def _select_codes(whole: Codes, core: Codes, revision: int, present: frozenset[str]) -> Selection:
+    first, last = (whole.spans[0][0], whole.spans[-1][1]) if whole else (0, 0)
+    near = {
+        row: codes
+        for row in present
+        if (codes := covered_by(row, revision))
+        and codes.spans[0][0] < last
+        and first < codes.spans[-1][1]
+    }
+    lower = frozenset(row for row, codes in near.items() if codes <= whole)
+    return Selection(lower, lower.union(row for row, codes in near.items() if codes & core))
+
+
+@cache
+def _select_categories(whole: Codes, core: Codes, list_name: str) -> Selection | None:
+    by_size = sorted(categories(list_name).items(), key=lambda item: item[1].size)
+    lower, taken = {}, Codes()
+    for row, codes in reversed(by_size):
+        if codes <= whole and not codes & taken:
+            lower[row], taken = codes, taken | codes
+    if not lower:
+        return None
+    upper, missing = dict(lower), core - taken - _unused(list_name)
+    for row, codes in [*by_size, (LISTS[list_name].total, EVERYTHING)]:
+        if codes & missing:
+            upper = {other: inner for other, inner in upper.items() if not inner <= codes}
+            upper[row], missing = codes, missing - codes
+    return Selection(frozenset(lower), frozenset(upper))
+
+
+@cache
+def categories(list_name: str) -> dict[str, Codes]:
+    """The codes in each category of a condensed list."""
+    with (DATA / "condensed_lists.csv").open(encoding="utf-8") as file:
+        return {
+            row["cause"]: parse(row["codes"], LISTS[list_name].revision)
+            for row in csv.DictReader(file)
+            if list_name in row["lists"].split()
+        }
+
+
+def _unused(list_name: str) -> Codes:
+    """Codes between a list's categories under which no death can be filed."""
+    revision = LISTS[list_name].revision
+    listed = Codes.of(span for codes in categories(list_name).values() for span in codes.spans)
+    # In ICD-10 the gaps are asterisk, post-procedural and unassigned codes, but for chapter U.
+    # Before it, each list partitions the external causes, though not always the diseases.
+    return parse("A00-R99,V00-Y99" if revision == 10 else "E800-E999", revision) - listed

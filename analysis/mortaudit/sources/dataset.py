@@ -1,0 +1,109 @@
+"""A deaths table with what goes beside it. Analyses see this, and never a file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+from mortaudit.core.cache import digest
+from mortaudit.core.errors import InputError
+from mortaudit.core.years import Window
+from mortaudit.sources import reference, table
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file that the data were read from."""
+
+    name: str
+    sha256: str
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Dataset:
+    """A release of WHO's database, the bundled summary of one, or a user's own data.
+
+    Attributes:
+        name: The release's or file's name.
+        rows: The deaths table: see ``sources.table``.
+        slices: Its index, with two more columns. ``counted`` says whether a slice goes into its
+            country's count, or would be counted twice or mistaken for the whole. ``covers``
+            gives, for a slice with no total, the codes for which an absent row means zero.
+        causes: The causes that occur in each list.
+        population: The source's own denominators.
+        population_source: What to call them.
+        whole_population: Whether counted slices cover everyone in their country, so that the
+            UN's population can be their denominator.
+        notes: WHO's notes on territory, by ``iso3`` and ``year``.
+        availability: The country-years that WHO says it holds, if known.
+        names: Names of areas that the bundled table lacks.
+        published: The date of the availability list.
+        summary: Whether this is the bundled summary, which has only groups of codes.
+        files: Where it came from.
+        remarks: What every result from these data should say.
+    """
+
+    name: str
+    rows: pl.LazyFrame
+    slices: pl.DataFrame
+    causes: Mapping[str, frozenset[str]]
+    population: pl.DataFrame = field(default_factory=table.POPULATION_SCHEMA.to_frame)
+    population_source: str = "WHO Mortality Database"
+    whole_population: bool = True
+    notes: pl.DataFrame = field(default_factory=table.NOTES_SCHEMA.to_frame)
+    availability: pl.DataFrame | None = None
+    names: Mapping[str, str] = field(default_factory=dict)
+    published: date | None = None
+    summary: bool = False
+    files: tuple[SourceFile, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    @staticmethod
+    def from_rows(name: str, rows: pl.DataFrame, covers: str = "", **details: Any) -> Dataset:
+        """A data set in memory whose regions, if any, add up to their country."""
+        causes = table.causes_present(rows)
+        slices = table.index(rows, causes).with_columns(counted=True, covers=pl.lit(covers))
+        return Dataset(name=name, rows=rows.lazy(), slices=slices, causes=causes, **details)
+
+    @property
+    def fingerprint(self) -> str:
+        """Stands for the content in a cache key."""
+        return digest([self.summary, self.name, sorted(file.sha256 for file in self.files)])
+
+    def last_years(self, count: int = 3) -> Window:
+        """The window that ends with the last year for which anything is held or listed."""
+        years = [
+            self.slices["year"],
+            *([] if self.availability is None else [self.availability["year"]]),
+        ]
+        last = pl.concat(years).max()
+        if not isinstance(last, int):
+            raise InputError(f"{self.name} holds no deaths; run `mortaudit fetch` or `ingest`.")
+        return last - count + 1, last
+
+    def area_name(self, iso3: str) -> str:
+        """What to call an area in a sentence."""
+        return reference.area_names().get(iso3) or self.names.get(iso3, iso3)
+
+    def countries(self, country: str | Sequence[str] | None) -> list[str] | None:
+        """The codes that a user asked for, checked."""
+        if country is None:
+            return None
+        asked = re.split(r"[,\s]+", country.strip(", ")) if isinstance(country, str) else country
+        codes = list(dict.fromkeys(str(code).upper() for code in asked))
+        for code in codes:
+            if code not in reference.area_names() and code not in self.slices["iso3"]:
+                raise InputError(f"{code[:40]!r} is not a country; give an ISO3 code such as USA.")
+        return codes
+
+
+def within(countries: Sequence[str] | None, years: Window | None) -> pl.Expr:
+    """Whether a row lies in the given countries and years. None is no limit."""
+    in_years = pl.col("year").is_between(*years) if years else pl.col("year").is_not_null()
+    return in_years if countries is None else in_years & pl.col("iso3").is_in(list(countries))

@@ -1,0 +1,139 @@
+"""Adding WHO's files to the store, as a release."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from mortaudit.core import progress
+from mortaudit.core.errors import InputError
+from mortaudit.core.files import sha256
+from mortaudit.core.result import Result
+from mortaudit.core.words import counted
+from mortaudit.sources import releases, store, who_files
+from mortaudit.sources.convert import convert
+from mortaudit.sources.store import Manifest, Release, StoredFile
+
+PathArgument = str | PathLike[str]
+UNDATED = "local"
+"""The name of a first release that has no availability list to date it."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Update(Result):
+    """What ``ingest`` or ``fetch`` did. The table has each file's ``status``, rows and hash.
+
+    Attributes:
+        release: The release that the files went into.
+    """
+
+    release: str
+
+    @property
+    def changed(self) -> bool:
+        """Whether any file was added, replaced or withdrawn."""
+        return bool((self.table.status != "unchanged").any())
+
+    def summary(self) -> str:
+        changes = counted(int((self.table.status != "unchanged").sum()), "file")
+        return f"Release {self.release}: {changes + ' changed' if self.changed else 'no change'}."
+
+
+def ingest(*paths: PathArgument | Iterable[PathArgument], release: str | None = None) -> Update:
+    """Add WHO's files to the store. If any of them fails a check, nothing is added.
+
+    Args:
+        *paths: Zips, unpacked files, or folders of them.
+        release: The release to add them to. By default it is named by the date in the
+            availability list among the files, or else is the current release.
+    """
+    files = _expand(paths)
+    with store.updating() as manifest:
+        return add(manifest, read_files(manifest, files), release)
+
+
+def _expand(paths: Iterable[PathArgument | Iterable[PathArgument]]) -> list[Path]:
+    files: list[Path] = []
+    for given in paths:
+        if not isinstance(given, str | PathLike):
+            files += _expand(given)
+        elif (path := Path(given).expanduser()).is_dir():
+            inside = [file for file in sorted(path.iterdir()) if who_files.is_data(file.name)]
+            if not (found := [file for file in inside if file.is_file()] or _expand(inside)):
+                raise InputError(f"The folder {path} holds no data files; check the path.")
+            files += found
+        elif path.is_file():
+            files.append(path)
+        else:
+            raise InputError(f"There is no file or folder {path}; check the path.")
+    return files
+
+
+def read_files(manifest: Manifest, files: Sequence[Path]) -> list[StoredFile]:
+    """Convert the files that the store does not hold already."""
+    sizes = [who_files.unpacked_size(file) for file in files]
+    known, stored = manifest.files(), []
+    with progress.bar(label="Reading", total=sum(sizes), unit="B") as bar:
+        for file in files:
+            if (content := sha256(file)) not in known:
+                known[content] = convert(file, content, bar.update)
+            stored.append(replace(known[content], name=file.name))
+    return stored
+
+
+def add(
+    manifest: Manifest, files: Sequence[StoredFile], name: str | None, *, whole: bool = False
+) -> Update:
+    """Put converted files into a release. ``whole`` says that they are all that WHO offers."""
+    new = _by_namesake(files)
+    date, current = store.published(new), manifest.releases.get(manifest.current or "", {})
+    latest = (date or "") >= (store.published(current) or "")
+    target = name or date or manifest.current or UNDATED
+    # WHO leaves most files as they were, so its next release starts from the last.
+    inherits = latest and not name and not whole
+    old = manifest.releases.get(target, current if inherits else {})
+    kept = {key: file for key, file in old.items() if not (whole and file.version)}
+    release = kept | new
+    releases.check(release)
+
+    def status(key: str) -> str:
+        if key not in old or key not in release:
+            return "added" if key in release else "withdrawn"
+        return "unchanged" if old[key].sha256 == release[key].sha256 else "replaced"
+
+    changes = [
+        (file.name, status(key), file.rows, file.sha256)
+        for key, file in (old | new).items()
+        if key in new or key not in release
+    ]
+    manifest.releases[target] = release
+    if (store.published(release) or "") >= (store.published(current) or ""):
+        manifest.current = target
+    notes = (
+        []
+        if manifest.current == target
+        else [
+            f"The current release is still {manifest.current}; use this one with --release {target}."
+        ]
+    )
+    table = pd.DataFrame(changes, columns=["file", "status", "rows", "sha256"])
+    return Update(table=table, notes=tuple(notes), release=target)
+
+
+def _by_namesake(files: Sequence[StoredFile]) -> Release:
+    """A release has one table of each kind but deaths, whatever its file is called."""
+    release: Release = {}
+    for file in files:
+        key = file.kinds[0] if len(file.kinds) == 1 else "deaths"
+        key = f"deaths/{who_files.namesake(file.name)}" if key == "deaths" else key
+        other = release.setdefault(key, file)
+        if not releases.same_tables(other, file):
+            raise InputError(
+                f"{other.name} and {file.name} are different versions of one file; ingest them "
+                "one at a time, or as two releases."
+            )
+    return release

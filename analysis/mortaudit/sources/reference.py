@@ -1,0 +1,59 @@
+"""The bundled reference tables. Each has a ``.source.json`` beside it in ``data/``."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from mortaudit.core.paths import DATA
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WHO_REGIONS = {
+    "AFR": "Africa",
+    "AMR": "Americas",
+    "EMR": "Eastern Mediterranean",
+    "EUR": "Europe",
+    "SEAR": "South-East Asia",
+    "WPR": "Western Pacific",
+}
+ESTIMATE_YEAR = 2021
+"""The year of WHO's estimated suicides."""
+
+
+@cache
+def bundled(name: str) -> pl.DataFrame:
+    """A bundled table, by its path in ``data/``."""
+    return pl.read_parquet(DATA / name) if name.endswith(".parquet") else pl.read_csv(DATA / name)
+
+
+def member_states() -> pd.DataFrame:
+    """The 194 states: ``iso3``, ``name``, WHO ``region``, UN ``subregion``, ``income``, ``m49``."""
+    states = bundled("areas.csv").filter("member").sort("iso3")
+    return states.select("iso3", "name", "region", "subregion", "income", "m49").to_pandas()
+
+
+@cache
+def area_names() -> dict[str, str]:
+    """The short name of every area, by code."""
+    return dict(bundled("areas.csv").select("iso3", "name").iter_rows())
+
+
+@cache
+def containing_areas() -> dict[str, list[str]]:
+    """For each area that was once part of another in WHO's files, the codes of those others."""
+    parts = bundled("areas.csv").drop_nulls("within")
+    return dict(parts.select("iso3", pl.col("within").str.split(" ")).iter_rows())
+
+
+def estimated_suicides() -> pd.DataFrame:
+    """WHO's estimates: ``iso3``, ``sex`` (male, female, all), ``suicides``, quality ``grade``."""
+    return bundled("estimated_suicides.csv").to_pandas()
+
+
+def un_totals() -> pd.DataFrame:
+    """The UN's mid-year ``population`` and ``deaths``, by ``iso3`` and ``year``."""
+    return bundled("un_totals.parquet").to_pandas()
