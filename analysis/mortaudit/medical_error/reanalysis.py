@@ -1,0 +1,161 @@
+"""Preventable deaths in US hospitals, estimated again by two routes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from mortaudit.core import progress
+from mortaudit.core.cache import Parts, cached
+from mortaudit.core.result import Result
+from mortaudit.inference.intervals import from_draws
+from mortaudit.inference.pooling import pool
+from mortaudit.medical_error import claim_file, evidence, routes, scenarios
+from mortaudit.medical_error.reestimate import Chain, reestimate
+from mortaudit.medical_error.routes import Draws
+from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS
+from mortaudit.medical_error.schema import Claim
+from mortaudit.medical_error.wording import ranged
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+ALL_REVIEWS = "all death reviews"
+CODE = ("inference", "medical_error", "data/claims", "data/medical_error")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Reanalysis(Result):
+    """The two routes. ``table`` has a row for each, and one for the pool of all death reviews.
+
+    Tables of deaths have ``estimate``, ``lower``, ``upper`` and ``above_third``, which is the
+    probability of exceeding the third leading cause.
+
+    Attributes:
+        published: The figure that is re-analysed.
+        steps: From that figure to the first route's estimate.
+        links: The first route's deaths at each link of its chain.
+        cohorts: The death reviews, and their pools, as shares of deaths.
+        sensitivity: Each ``route`` with one ``change`` of a ``kind``.
+        grid: Each ``route`` at every combination of its assumptions.
+        comparisons: Single figures that set the routes beside each other and the evidence.
+        diagnostics: How each route's main fit went, and the worst of all fits.
+    """
+
+    published: float
+    steps: pd.DataFrame
+    links: pd.DataFrame
+    cohorts: pd.DataFrame
+    sensitivity: pd.DataFrame
+    grid: pd.DataFrame
+    comparisons: dict[str, float]
+    diagnostics: pd.DataFrame
+
+    def route(self, name: str) -> pd.Series:
+        """One row of ``table``."""
+        return self.table.set_index("route").loc[name]
+
+    def summary(self) -> str:
+        first, second = (
+            ranged(*self.route(name)[["estimate", "lower", "upper"]]) for name in scenarios.ROUTES
+        )
+        return (
+            f"Preventable deaths in US hospitals each year: {first} by studies of admissions, and "
+            f"{second} by reviews of deaths."
+        )
+
+    def plot(self) -> ggplot:
+        """The steps from the published figure to the first route's estimate."""
+        from mortaudit.medical_error import charts
+
+        return charts.waterfall(self.published, self.steps)
+
+
+def reanalyse() -> Reanalysis:
+    """Run both routes with every sensitivity analysis, or read them from the cache."""
+    return Reanalysis(**cached("medical-error", evidence.CLAIM, CODE, _compute))
+
+
+def _compute() -> Parts:
+    claim = claim_file.load(evidence.CLAIM)
+    cohorts = evidence.table("death_reviews")
+    again = reestimate(claim)
+    main = {
+        ADMISSIONS: Draws(again.chain.deaths, again.chain.diagnostics),
+        REVIEWS: routes.by_death_reviews(cohorts[cohorts["comparable"]]),
+        ALL_REVIEWS: routes.by_death_reviews(cohorts),
+    }
+    third = evidence.third_leading_cause()["deaths"]
+    fits = []
+
+    def row(draws: Draws, **labels: str) -> dict[str, Any]:
+        fits.append(asdict(draws.diagnostics))
+        above = (draws.deaths > third).mean()
+        return {**labels, **from_draws(draws.deaths)._asdict(), "above_third": above}
+
+    def variants() -> Iterator[dict[str, Any]]:
+        changes = (scenarios.admission_variants(claim), scenarios.review_variants(claim))
+        for route, changed in zip(scenarios.ROUTES, changes, strict=True):
+            for kind, change, draws in changed:
+                yield row(draws, route=route, kind=kind, change=change)
+
+    table = pd.DataFrame([row(draws, route=name) for name, draws in main.items()])
+    sensitivity = pd.DataFrame(list(progress.bar(variants(), label="Medical error", unit=" fits")))
+    with progress.step("Trying every combination of assumptions"):
+        grid = [
+            row(draws, route=route, **labels)
+            for route in scenarios.ROUTES
+            for labels, draws in scenarios.grid(claim, route)
+        ]
+    return {
+        "table": table,
+        "published": claim.published.deaths,
+        "steps": again.steps,
+        "links": _links(claim, again.chain),
+        "cohorts": _cohorts(cohorts),
+        "sensitivity": sensitivity,
+        "grid": pd.DataFrame(grid),
+        "comparisons": _comparisons(main, again.chain),
+        "diagnostics": _diagnostics(main, pd.DataFrame(fits)),
+    }
+
+
+def _links(claim: Claim, chain: Chain) -> pd.DataFrame:
+    present = chain.carried.total * (claim.reestimate.size or claim.target.size)
+    links = {
+        "present": present,
+        "contributed": present * chain.attributable,
+        "preventable": chain.deaths,
+    }
+    return pd.DataFrame([{"link": name, **from_draws(x)._asdict()} for name, x in links.items()])
+
+
+def _cohorts(cohorts: pd.DataFrame) -> pd.DataFrame:
+    tables = [
+        pool(chosen, method).table.assign(pool=name, method=method)
+        for name, chosen in ((REVIEWS, cohorts[cohorts["comparable"]]), (ALL_REVIEWS, cohorts))
+        for method in ("bayes", "ml")
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _comparisons(main: dict[str, Draws], chain: Chain) -> dict[str, float]:
+    first, second = main[ADMISSIONS].deaths, main[REVIEWS].deaths
+    # The two fits share a seed, so pair their draws at random.
+    ratio = first / np.random.default_rng(len(second)).permutation(second)
+    return {
+        **{f"ratio_{name}": value for name, value in from_draws(ratio)._asdict().items()},
+        "first_is_higher": float((ratio > 1).mean()),
+        "unobserved_stays": chain.carried.overlap.unobserved_share,
+        "unobserved_deaths": float(np.median(chain.carried.assumed / chain.carried.total)),
+    }
+
+
+def _diagnostics(main: dict[str, Draws], fits: pd.DataFrame) -> pd.DataFrame:
+    rows = [{"fit": name, **asdict(draws.diagnostics)} for name, draws in main.items()]
+    worst = fits.max().to_dict() | fits[["effective_draws", "draws"]].min().to_dict()
+    return pd.DataFrame([*rows, {"fit": "worst of all fits", **worst}])

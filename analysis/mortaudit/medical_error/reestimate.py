@@ -1,0 +1,235 @@
+"""A claim estimated again from its studies' raw counts, one assumption replaced at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from mortaudit.core.words import listing, percent
+from mortaudit.inference import random_effects, shapley
+from mortaudit.inference.intervals import Interval, from_draws
+from mortaudit.inference.sampling import Diagnostics, Fit, Settings
+from mortaudit.inference.transport import (
+    Transported,
+    doubt_factor,
+    relative_risks,
+    scale_odds,
+    transport,
+)
+from mortaudit.medical_error import recipe
+from mortaudit.medical_error.checks.definitions import repeated
+from mortaudit.medical_error.population import describe
+from mortaudit.medical_error.schema import Claim, Ratio, Study
+
+
+@dataclass(frozen=True)
+class Model:
+    """The statistical choices that a claim's file does not hold.
+
+    Attributes:
+        prior: The priors of the pool.
+        ratio_prior: Both parameters of a borrowed ratio's beta prior; 0.5 is Jeffreys's.
+        new_setting: Whether the target is one more setting that differs as the studies do,
+            rather than the population that they were drawn from.
+        settings: How to sample. Its seed also seeds the draws that follow.
+        cache: Whether to use the result cache.
+    """
+
+    prior: random_effects.Prior = field(default_factory=random_effects.Prior)
+    ratio_prior: float = 0.5
+    new_setting: bool = False
+    settings: Settings = random_effects.SETTINGS
+    cache: bool = True
+
+    def pool(self, events: ArrayLike, total: ArrayLike, offset: ArrayLike = 0.0) -> Fit:
+        """The random-effects posterior under these choices."""
+        return random_effects.posterior(
+            events, total, offset=offset, prior=self.prior, settings=self.settings, cache=self.cache
+        )
+
+    def streams(self, purpose: str, count: int) -> list[np.random.Generator]:
+        """A generator for each link, so that changing one leaves the others' draws alone."""
+        return np.random.default_rng([self.settings.seed, *purpose.encode()]).spawn(count)
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """Draws of each link from the studies to the count.
+
+    Attributes:
+        carried: The rate of what the studies counted, carried to the target.
+        attributable: The share of those deaths that the event contributed to.
+        preventable: The share of the rest that were preventable.
+        deaths: The count in the target.
+        diagnostics: How the pool's fit went.
+    """
+
+    carried: Transported
+    attributable: np.ndarray | float
+    preventable: np.ndarray | float
+    deaths: np.ndarray
+    diagnostics: Diagnostics
+
+
+@dataclass(frozen=True, eq=False)
+class Reestimate:
+    """A claim estimated again.
+
+    Attributes:
+        deaths: The count, with its 95% interval.
+        steps: From the published figure to that count: each ``step``, its ``basis`` (``data``,
+            ``borrowed data`` or ``assumption``) and its ``change`` in deaths.
+        chain: The draws behind them.
+        notes: What the count still takes on trust.
+    """
+
+    deaths: Interval
+    steps: pd.DataFrame
+    chain: Chain
+    notes: tuple[str, ...]
+
+
+def reestimate(claim: Claim) -> Reestimate:
+    """Estimate a claim again, and share the change among the steps whatever their order."""
+    chain, plan, figure = draw(claim), claim.reestimate, claim.published
+    same_mix = draw(replaced(claim, case_mix=0.0)).carried.total
+    case_mix = np.median(chain.carried.total) / np.median(same_mix)
+    attributable, preventable = _own_shares(claim)
+    extrapolated = (figure.deaths - figure.add) / figure.multiply
+    rate = extrapolated / (claim.target.size * attributable * preventable)
+
+    # Each step's basis, and the factor by which it changes the count.
+    steps = {"Pool the raw counts": ("data", chain.carried.total / case_mix / rate)}
+    if case_mix != 1:
+        steps["Allow for case mix"] = ("assumption", case_mix)
+    if plan.size:
+        steps["Match the denominator"] = ("data", plan.size / claim.target.size)
+    if plan.attributable:
+        factor = chain.attributable / attributable
+        steps["Keep deaths the event contributed to"] = (_basis(plan.attributable), factor)
+    if plan.preventable:
+        factor = chain.preventable / preventable
+        steps["Rate preventability on deaths"] = (_basis(plan.preventable), factor)
+
+    def outcome(applied: frozenset[str]) -> float:
+        deaths = np.array(extrapolated)
+        for step in sorted(applied):
+            deaths = deaths * steps[step][1]
+        return float(np.median(recipe.adjusted(figure, deaths)))
+
+    changes = shapley.contributions(list(steps), outcome)
+    rows = [(step, steps[step][0], change) for step, change in changes.items()]
+    table = pd.DataFrame(rows, columns=["step", "basis", "change"])
+    return Reestimate(from_draws(chain.deaths), table, chain, tuple(_notes(claim)))
+
+
+def draw(claim: Claim, model: Model | None = None) -> Chain:
+    """Pool the studies, carry their rate to the target, and apply each ratio once."""
+    model, plan, studies = model or Model(), claim.reestimate, usable_studies(claim)
+    streams = model.streams("re-estimate", 4)
+    carried, diagnostics = _carry(claim, studies, model, streams[0], streams[1])
+
+    def share(ratio: Ratio | None, own: float, rng: np.random.Generator) -> np.ndarray | float:
+        if ratio is None or ratio.events is None or ratio.total is None:
+            return own if ratio is None or ratio.assumed is None else ratio.assumed
+        counts = np.array([ratio.events, ratio.total - ratio.events]) + model.ratio_prior
+        draws = rng.beta(counts[0], counts[1], diagnostics.draws)
+        abroad = doubt_factor(plan.foreign_doubt, diagnostics.draws, rng)
+        return scale_odds(draws, abroad if ratio.foreign else 1.0)
+
+    ratios = (plan.attributable, plan.preventable)
+    attributable, preventable = map(share, ratios, _own_shares(claim), streams[2:])
+    deaths = carried.total * (plan.size or claim.target.size) * attributable * preventable
+    deaths = recipe.adjusted(claim.published, deaths)
+    return Chain(carried, attributable, preventable, deaths, diagnostics)
+
+
+def replaced(claim: Claim, **changes: object) -> Claim:
+    """The claim with other entries in its ``reestimate`` table."""
+    return claim.model_copy(update={"reestimate": claim.reestimate.model_copy(update=changes)})
+
+
+def usable_studies(claim: Claim) -> list[Study]:
+    """The headline's studies that are counts, with each death once."""
+    studies = recipe.counted_studies(claim, claim.published)
+    twice = {study.name for study, _ in repeated(studies)}
+    studies = [study for study in studies if study.name not in twice]
+    kinds, plan = {study.counted for study in studies}, claim.reestimate
+    if len(kinds) != 1:
+        problem = "must hold counts, not a model's output, of one kind of death, to be pooled"
+        raise claim.refuse(f"{problem}; list such studies in published.studies", "studies")
+    done = {"attributable": kinds != {"present"}, "preventable": kinds == {"preventable"}}
+    for name, already in done.items():
+        ratio = getattr(plan, name)
+        if ratio and already:
+            problem = f"would be applied twice, as the studies counted {name} deaths; remove it"
+            raise claim.refuse(problem, "reestimate", name)
+        if ratio and ratio.status == "unverified":
+            problem = "is unverified, so it may not drive an estimate; check it or use assumed"
+            raise claim.refuse(problem, "reestimate", name)
+    return studies
+
+
+def _carry(
+    claim: Claim,
+    studies: list[Study],
+    model: Model,
+    setting: np.random.Generator,
+    unobserved: np.random.Generator,
+) -> tuple[Transported, Diagnostics]:
+    """The studies' rate in the target, each study being first put on the target's case mix."""
+    population, plan = describe(claim), claim.reestimate
+    target = population.groups["size"] / population.groups["size"].sum()
+    risks = pd.Series(1.0, index=target.index)
+    if population.mortality is not None:
+        risks = relative_risks(population.mortality, target, plan.case_mix)
+    sickness = np.array([population.mixes[study.name] @ risks for study in studies])
+    if not sickness.all():
+        problem = "gives no deaths to the groups that a study covers; correct it"
+        raise claim.refuse(problem, "target", "groups")
+    fit = model.pool(
+        [study.events for study in studies],
+        [study.effective_sample for study in studies],
+        offset=np.log(sickness),
+    )
+    log_odds = random_effects.new_study(fit, setting) if model.new_setting else fit["mean"]
+    rates = pd.DataFrame(scale_odds(expit(log_odds)[:, None], risks.to_numpy()))
+    source = population.mix(studies, np.array([study.sample for study in studies]))
+    carried = transport(rates, source, target, unobserved, doubt=plan.unobserved_doubt)
+    return carried, fit.diagnostics
+
+
+def _own_shares(claim: Claim) -> tuple[float, float]:
+    """The attributable and the preventable share that the claim applies, over its studies."""
+    studies = usable_studies(claim)
+    rates = [study.events / study.effective_sample for study in studies]
+    deaths = recipe.weights(claim.published, studies) * rates + np.finfo(float).eps ** 2
+    attributable = np.average([s.attributable_share or 1 for s in studies], weights=deaths)
+    both = np.average([study.share for study in studies], weights=deaths)
+    return float(attributable), float(both / attributable)
+
+
+def _notes(claim: Claim) -> Iterator[str]:
+    studies, said = usable_studies(claim), claim.published.counts
+    used = {study.name for study in studies}
+    if aside := [study.name for study in claim.behind(claim.published) if study.name not in used]:
+        yield f"The re-estimate leaves out {listing(aside)}, as modelled or counted twice."
+    if len(studies) == 1:
+        yield "One study cannot show how settings differ, so the prior sets the re-estimate's range."
+    needed = {
+        "attributable": studies[0].counted == "present" and said != "present",
+        "preventable": studies[0].counted != "preventable" and said == "preventable",
+    }
+    for (name, need), own in zip(needed.items(), _own_shares(claim), strict=True):
+        if need and getattr(claim.reestimate, name) is None:
+            yield (
+                f"The re-estimate takes the claim's own {name} share, {percent(own)}, as exact, "
+                f"since the file has no reestimate.{name}."
+            )
+
+
+def _basis(ratio: Ratio) -> str:
+    return "borrowed data" if ratio.assumed is None else "assumption"

@@ -1,0 +1,71 @@
+"""The two routes to preventable deaths in US hospitals. They share no study, and are not merged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from mortaudit.inference import random_effects
+from mortaudit.inference.base_rate import true_prevalence
+from mortaudit.inference.sampling import Diagnostics
+from mortaudit.inference.transport import doubt_factor, scale_odds
+from mortaudit.medical_error import evidence, reestimate
+from mortaudit.medical_error.reestimate import Model
+from mortaudit.medical_error.schema import FOREIGN_DOUBT, Claim
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """A route's deaths a year, and how its fit went."""
+
+    deaths: np.ndarray
+    diagnostics: Diagnostics
+
+
+def by_admissions(claim: Claim, model: Model | None = None) -> Draws:
+    """The claim's own studies of admissions, carried to preventable deaths in all US stays."""
+    chain = reestimate.draw(claim, model)
+    return Draws(chain.deaths, chain.diagnostics)
+
+
+def by_death_reviews(
+    cohorts: pd.DataFrame,
+    model: Model | None = None,
+    *,
+    us_odds: float = 1.0,
+    foreign_doubt: float = FOREIGN_DOUBT,
+    hospital_deaths: float | None = None,
+) -> Draws:
+    """The share of deaths that reviews found preventable, applied to US hospital deaths.
+
+    The USA is taken for a new cohort, and then further doubted for being another country.
+
+    Args:
+        cohorts: ``events`` and ``total`` of each review.
+        model: The priors and sampler settings.
+        us_odds: The odds that a US death is preventable, over those where the reviews were made.
+        foreign_doubt: The factor within which ``us_odds`` is right, with 95% probability.
+        hospital_deaths: Replaces the discharge survey's estimate.
+    """
+    model = model or Model()
+    fit = model.pool(cohorts["events"], cohorts["total"])
+    setting, country, survey = model.streams("death reviews", 3)
+    draws = fit.diagnostics.draws
+    share = expit(random_effects.new_study(fit, setting))
+    share = scale_odds(share, us_odds * doubt_factor(foreign_doubt, draws, country))
+    totals = evidence.hospital_totals()
+    surveyed = survey.normal(totals["deaths"], np.sqrt(totals["deaths_variance"]), draws)
+    return Draws(share * (hospital_deaths or surveyed), fit.diagnostics)
+
+
+def allowing_for_reviewers(deaths: np.ndarray, found: float, false_alarms: float) -> np.ndarray:
+    """Either route's deaths, had the reviewers been imperfect.
+
+    Args:
+        deaths: Deaths judged preventable.
+        found: The share of truly preventable deaths that a review finds.
+        false_alarms: The share of other hospital deaths that it calls preventable.
+    """
+    total = float(evidence.hospital_totals()["deaths"])
+    return total * true_prevalence(np.minimum(deaths / total, 1), found, 1 - false_alarms)

@@ -1,0 +1,30 @@
+"""How this analysis writes its numbers and its terms."""
+
+from mortaudit.core.words import number
+
+COUNTED = {
+    "present": "deaths after an event",
+    "contributed": "deaths to which an event contributed",
+    "preventable": "preventable deaths",
+    "underlying": "deaths by underlying cause",
+}
+
+
+def rate(share: float, digits: int = 3) -> str:
+    """``0.71%``: a share to significant digits, however small it is."""
+    return f"{number(100 * share, digits)}%"
+
+
+def about(deaths: float) -> str:
+    """An estimated count, to the two digits that its range supports."""
+    return number(round(deaths), 2)
+
+
+def between(lower: float, upper: float) -> str:
+    """``11,000 to 66,000``."""
+    return f"{about(lower)} to {about(upper)}"
+
+
+def ranged(estimate: float, lower: float, upper: float) -> str:
+    """``26,000 (11,000 to 66,000)``."""
+    return f"{about(estimate)} ({between(lower, upper)})"
