@@ -20,6 +20,7 @@ from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
 from mortaudit.sources import choose, reference
 from mortaudit.sources.dataset import Dataset, within
+from mortaudit.sources.frames import to_pandas
 from mortaudit.sources.table import SEXES, UNIT
 
 if TYPE_CHECKING:
@@ -235,9 +236,7 @@ def _tidy(
     rows = pl.concat(parts, how="diagonal_relaxed")
     rows = rows.sort([orders.get(key, key) for key in asked] or "reason", nulls_last=True)
     exact = pl.when(pl.col("deaths_min") == pl.col("deaths_max")).then("deaths_min")
-    nullable = {"int64": pd.Int64Dtype(), "bool": pd.BooleanDtype()}
-    tidy = rows.with_columns(deaths=exact).select(*columns, "reason").to_arrow()
-    return tidy.to_pandas(types_mapper=lambda kind: nullable.get(str(kind)))
+    return to_pandas(rows.with_columns(deaths=exact).select(*columns, "reason"))
 
 
 def _notes(

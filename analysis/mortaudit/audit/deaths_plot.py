@@ -21,7 +21,7 @@ def plot(result: Deaths) -> p9.ggplot:
     table = result.table.astype(dict.fromkeys(["deaths", "deaths_min", "deaths_max"], float))
     over_time = "year" in result.by and table.year.nunique() > 1
     varying = [key for key in result.by if table[key].nunique() > 1]
-    axis = "year" if over_time else (varying or [None])[-1]
+    axis = "year" if over_time else (varying or [""])[-1]
     panels = [key for key in varying if key != axis]
     table["panel"] = table[panels].astype(str).agg(", ".join, axis=1) if panels else ""
     if (count := table.panel.nunique()) > MAX_PANELS:

@@ -81,7 +81,7 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
     partial = by_codes & total.is_null() & ~pl.col("covered")
     unbounded = pl.col("unbounded")
     missing = total - pl.col("listed_max")
-    shortfall = pl.when(limited).then(total - recorded).when(by_codes & (missing > 0)).then(missing)
+    shortfall = pl.when(limited).then((total - recorded).clip(0)).when(by_codes & (missing > 0)).then(missing)
     reason = (
         pl.when(pl.col("needed").is_null())
         .then(pl.lit(TOO_COARSE))
@@ -99,10 +99,10 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
         .then(pl.lit(SHORT))
     )
     found = found.with_columns(reason=reason, shortfall=shortfall.fill_null(0), limited=limited)
-    reason, limited = pl.col("reason"), pl.col("limited")
-    open_ended = reason.is_in([TOO_COARSE, LUMPED, ABSENT, PARTIAL]).fill_null(False)
-    open_ended &= ~(limited & (reason == ABSENT)).fill_null(False)
-    unknown = open_ended & ((reason == LUMPED) | (recorded == 0))
+    why, limited = pl.col("reason"), pl.col("limited")
+    open_ended = why.is_in([TOO_COARSE, LUMPED, ABSENT, PARTIAL]).fill_null(False)
+    open_ended &= ~(limited & (why == ABSENT)).fill_null(False)
+    unknown = open_ended & ((why == LUMPED) | (recorded == 0))
     most = pl.col("most") + pl.col("shortfall")
     found = found.with_columns(
         deaths_min=pl.when(~unknown).then(recorded),
@@ -209,6 +209,6 @@ def _refuse_finer_than_summary(data: Dataset, causes: Mapping[str, CodeSet]) -> 
             chosen = select(cause, name, present)
             if chosen and any("-" in row or "," in row for row in chosen.upper - chosen.lower):
                 raise InputError(
-                    f"The bundled summary has only groups of codes, and cannot count {cause.title}; "
-                    "run `mortaudit fetch` for the whole database."
+                    f"The bundled summary has only groups of codes, and cannot count "
+                    f"{cause.title}; run `mortaudit fetch` for the whole database."
                 )

@@ -1,7 +1,8 @@
 """The look of every chart. Importing this loads plotnine, so do it inside ``plot`` methods."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+import pandas as pd
 import plotnine as p9
 
 # The UK Analysis Function's palette, whose neighbours differ in lightness as well as hue.
@@ -15,7 +16,7 @@ BLUE, TEAL, MAROON, ORANGE, CHARCOAL, PURPLE = PALETTE = (
 )
 GREY = "#BFBFBF"
 PALE = "#E6E6E6"
-WIDTH = 6.5
+WIDTH = 5.8
 """Inches. Narrow enough that 11-point labels stay legible on a phone."""
 
 
@@ -46,3 +47,29 @@ def percent_labels(shares: Sequence[float]) -> list[str]:
 def count_labels(counts: Sequence[float]) -> list[str]:
     """Axis labels with thousands marks."""
     return [f"{count:,.10g}" for count in counts]
+
+
+def labelled_bars(
+    names: Iterable[str],
+    values: Iterable[float],
+    text: Iterable[str],
+    emphasised: Iterable[bool] | None = None,
+) -> p9.ggplot:
+    """Horizontal bars in the order given, each with its text at its end in place of an axis."""
+    rows = pd.DataFrame(
+        {"name": list(names), "value": list(map(float, values)), "text": list(text)}
+    )
+    rows["name"] = pd.Categorical(rows.name, rows.name[::-1])
+    rows["fill"] = BLUE if emphasised is None else [BLUE if e else GREY for e in emphasised]
+    longest = rows.value.max() or 1
+    room = 1.05 + 0.042 * rows.text.str.len().max()
+    return (
+        p9.ggplot(rows, p9.aes("name", "value"))
+        + p9.geom_col(p9.aes(fill="fill"), width=0.7)
+        + p9.geom_text(p9.aes(label="text"), ha="left", nudge_y=longest / 50, color=CHARCOAL)
+        + p9.scale_fill_identity()
+        + p9.coord_flip(ylim=(0, longest * room))
+        + p9.labs(x="", y="")
+        + theme(0.6 + 0.34 * len(rows), grid="")
+        + p9.theme(axis_text_x=p9.element_blank())
+    )

@@ -70,7 +70,7 @@ def fetch(base_url: str = BASE_URL, *, release: str | None = None) -> ingest.Upd
         server, before = _Server(client, base_url.rstrip("/") + "/", manifest), manifest.current
         held = releases.open_release(before).slices if before else None
         update = ingest.add(manifest, list(server.files()), release, whole=True)
-        after = releases.stored(update.release, manifest.releases[update.release])
+        after = releases.stored(update.release, manifest.releases[update.release].values())
         notes = server.account_for_gaps(after, held)
         manifest.checked = date.today().isoformat()
         return replace(update, notes=update.notes + notes)

@@ -90,8 +90,8 @@ def add(
 ) -> Update:
     """Put converted files into a release. ``whole`` says that they are all that WHO offers."""
     new = _by_namesake(files)
-    date, current = store.published(new), manifest.releases.get(manifest.current or "", {})
-    latest = (date or "") >= (store.published(current) or "")
+    date, current = store.published(new.values()), manifest.releases.get(manifest.current or "", {})
+    latest = (date or "") >= (store.published(current.values()) or "")
     target = name or date or manifest.current or UNDATED
     # WHO leaves most files as they were, so its next release starts from the last.
     inherits = latest and not name and not whole
@@ -111,14 +111,12 @@ def add(
         if key in new or key not in release
     ]
     manifest.releases[target] = release
-    if (store.published(release) or "") >= (store.published(current) or ""):
+    if (store.published(release.values()) or "") >= (store.published(current.values()) or ""):
         manifest.current = target
     notes = (
         []
         if manifest.current == target
-        else [
-            f"The current release is still {manifest.current}; use this one with --release {target}."
-        ]
+        else [f"{manifest.current} is still the current release; ask for --release {target}."]
     )
     table = pd.DataFrame(changes, columns=["file", "status", "rows", "sha256"])
     return Update(table=table, notes=tuple(notes), release=target)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -32,7 +32,7 @@ def releases() -> Result:
         (
             name,
             name == manifest.current,
-            store.published(release),
+            store.published(release.values()),
             len(release),
             periods(open_release(name).slices["year"]),
         )
@@ -56,13 +56,13 @@ def open_release(name: str | None = None) -> Dataset:
             f"The tables of {lost[0]} are gone from {store.root()}; move that folder away and "
             "ingest again."
         )
-    key = (name, store.root(), json.dumps(release, default=vars))
-    if key not in _OPENED:
-        _OPENED[key] = stored(name, release)
-    return _OPENED[key]
+    return opened(store.root(), name, tuple(release.values()))
 
 
-_OPENED: dict[tuple[str, Path, str], Dataset] = {}
+@lru_cache(maxsize=4)
+def opened(root: Path, name: str, files: tuple[StoredFile, ...]) -> Dataset:
+    """Remember a release while its store and files stay the same."""
+    return stored(name, files)
 
 
 def reporting_release(name: str | None = None, years: Window | None = None) -> Dataset:
@@ -138,9 +138,9 @@ def _scan(files: Iterable[StoredFile], kind: str) -> pl.LazyFrame:
     return pl.scan_parquet(parts, glob=False)
 
 
-def stored(name: str, release: Release) -> Dataset:
+def stored(name: str, release: Collection[StoredFile]) -> Dataset:
     """The data set that a release's files make."""
-    files = list({file.sha256: file for file in release.values()}.values())
+    files = list({file.sha256: file for file in release}.values())
 
     def small(kind: str) -> pl.DataFrame | None:
         having = [file for file in files if kind in file.kinds]
@@ -156,7 +156,7 @@ def stored(name: str, release: Release) -> Dataset:
             for file in with_deaths
         ]
         causes = table.causes_present(_scan(with_deaths, "causes").collect())
-    published, names = store.published(release), small("names")
+    published, names = store.published(files), small("names")
     optional = {
         kind: found for kind in ("population", "notes") if (found := small(kind)) is not None
     }
@@ -210,7 +210,11 @@ def _with_both_sexes(slices: pl.DataFrame) -> pl.DataFrame:
     expected = units.join(pl.DataFrame({"sex": ["male", "female"]}), how="cross")
     missing = expected.join(slices, table.SLICE, "anti")
     filled = pl.concat([slices, missing], how="diagonal")
-    return filled.with_columns(pl.col(pl.Int64).exclude("total").fill_null(0)).sort(table.SLICE)
+    # A stray row of unknown sex, with no total of its own, does not make a year partial.
+    stray = (pl.col("sex") == "unknown") & (pl.col("total").count().over(table.UNIT) > 0)
+    return filled.with_columns(
+        pl.col(pl.Int64).exclude("total").fill_null(0), pl.coalesce("total", pl.when(stray).then(0))
+    ).sort(table.SLICE)
 
 
 def with_counted(units: pl.DataFrame) -> pl.DataFrame:

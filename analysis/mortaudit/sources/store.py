@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -37,10 +37,10 @@ class StoredFile:
 
     name: str
     sha256: str
-    kinds: list[str]
+    kinds: list[str] = field(hash=False)
     rows: int
     published: str | None = None
-    version: dict[str, str] = field(default_factory=dict)
+    version: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def folder(self) -> Path:
@@ -73,9 +73,9 @@ class Manifest:
         raise InputError(f"There is no release {name!r}; those stored are: {stored}.")
 
 
-def published(release: Release) -> str | None:
+def published(files: Iterable[StoredFile]) -> str | None:
     """The date of a release's availability list."""
-    return next((file.published for file in release.values() if file.published), None)
+    return next((file.published for file in files if file.published), None)
 
 
 def root() -> Path:

@@ -72,7 +72,7 @@ def read[T](path: Path, keep: Callable[[Piece], T], advance: Callable[[int], obj
         running: deque[Future[T]] = deque()
         for name, stream in _members(path):
             for size, parse in _pieces(name, stream):
-                running.append(pool.submit(lambda parse=parse: keep(parse())))  # type: ignore[misc]
+                running.append(pool.submit(lambda job: keep(job()), parse))
                 advance(size)
                 if len(running) > workers:
                     kept.append(running.popleft().result())
@@ -166,8 +166,8 @@ def _parse_batch(name: str, batch: bytes, header: list[str], separator: str, lin
         # The CSV reader takes its width from the first line, which here may be an empty one.
         rows = batch.lstrip(b"\r\n")
         first = line + batch.count(b"\n", 0, len(batch) - len(rows))
-        found = pl.scan_csv(rows, has_header=False, separator=separator, schema=schema)
-        found = found.with_row_index(LINE, first).select(*who_layout.DEATH_COLUMNS, LINE).collect()
+        scan = pl.scan_csv(rows, has_header=False, separator=separator, schema=schema)
+        found = scan.with_row_index(LINE, first).select(*who_layout.DEATH_COLUMNS, LINE).collect()
         if found["country"].has_nulls():
             found = found.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
         return found
@@ -211,7 +211,7 @@ def _unrecognised(name: str, headers: list[set[str]]) -> str:
         if len(header.intersection(expected)) > max(2, len(expected) / 2)
     ]
     if near:
-        lacking = ", ".join(max(near, key=len))
+        lacking = ", ".join(sorted(near, key=len)[-1])
         return f"{name} has a changed header, without {lacking}; restore it or update mortaudit."
     return f"{name} is none of WHO's mortality files; for a table of your own, use --from."
 

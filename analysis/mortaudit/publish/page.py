@@ -1,0 +1,176 @@
+"""A page under construction: its text, and the charts, tables and downloads that go with it.
+
+A page's template is Quarto Markdown with Jinja fields. Nothing in it is executed, and no number is
+typed into it. Its front matter holds only fixed text.
+"""
+
+from __future__ import annotations
+
+import io
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from mortaudit.core import export
+from mortaudit.core.paths import report_file
+from mortaudit.publish import markup
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+UNAVAILABLE = "n/a"
+SUPPRESSED = "hidden"
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A finding for the front page: a key figure, and a sentence that stands without its page."""
+
+    figure: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Download:
+    """A table offered as CSV. ``columns`` says what each column means, for the data dictionary."""
+
+    table: pd.DataFrame
+    columns: Mapping[str, str]
+
+    def csv(self) -> str:
+        """The described columns, and no others."""
+        return export.to_csv(self.table[list(self.columns)])
+
+
+@dataclass
+class Page:
+    """Build the parts with ``figure``, ``table`` and ``download``, and pass them to ``fill``.
+
+    Attributes:
+        name: The template is ``reports/NAME.qmd``, and the page ``NAME.html``.
+        standalone: Whether the page is one file, which then carries its downloads within it.
+        files: What goes beside the page, by path.
+        dictionary: A row for each column of each download.
+        headlines: What the page offers the front page.
+    """
+
+    name: str
+    standalone: bool = False
+    source: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+    dictionary: list[dict[str, str]] = field(default_factory=list)
+    headlines: list[Headline] = field(default_factory=list)
+
+    def figure(
+        self,
+        id: str,
+        plot: ggplot | Markup,
+        *,
+        title: str,
+        subtitle: str,
+        description: str,
+        source: str,
+        data: Download,
+    ) -> Markup:
+        """A chart, from plotnine or as ready HTML.
+
+        Args:
+            id: Unique within the page, in lower case with hyphens.
+            plot: With no title of its own.
+            title: The message.
+            subtitle: The measure, place and period.
+            description: What the chart shows, for a reader who cannot see it.
+            source: Where the figures come from, and whether they are observed or modelled.
+            data: The figures, already rounded and protected as the chart's are.
+        """
+        image = None
+        if not isinstance(plot, Markup):
+            image = f"charts/{self.name}-{id}.svg"
+            self.files[image] = svg(plot)
+        return _raw(
+            "parts/figure.html",
+            id=id,
+            image=image,
+            content=plot,
+            title=title,
+            subtitle=subtitle,
+            description=description,
+            source=source,
+            link=self.download(id, data, title),
+        )
+
+    def table(
+        self,
+        id: str,
+        cells: pd.DataFrame,
+        *,
+        caption: str,
+        data: Download | None = None,
+        sort_by: pd.DataFrame | None = None,
+    ) -> Markup:
+        """A table of text that is ready to read. Its first column names its rows.
+
+        ``sort_by``, the same shape, makes it sortable by those values. A missing cell reads "n/a".
+        """
+        shown = cells.astype(object).where(cells.notna(), UNAVAILABLE)
+        figures = shown.astype(str).apply(lambda column: column.str.fullmatch(_FIGURE).all())
+        keys = None if sort_by is None else sort_by.rank(method="dense").fillna(0).astype(int)
+        return _raw(
+            "parts/table.html",
+            id=id,
+            caption=caption,
+            columns=list(
+                zip(cells.columns, figures if len(cells) else [False] * cells.shape[1], strict=True)
+            ),
+            rows=shown.to_numpy().tolist(),
+            keys=None if keys is None else keys.to_numpy().tolist(),
+            link=data and self.download(id, data, caption),
+        )
+
+    def download(self, id: str, data: Download, about: str) -> Markup:
+        """A link to a table as CSV, which also enters the data dictionary."""
+        name = f"{self.name}-{id}.csv"
+        self.dictionary += [
+            {"file": name, "about": about, "column": column, "meaning": meaning}
+            for column, meaning in data.columns.items()
+        ]
+        if self.standalone:
+            target = f"data:text/csv;charset=utf-8;base64,{b64encode(data.csv().encode()).decode()}"
+        else:
+            target = f"data/{name}"
+            self.files[target] = data.csv()
+        return markup.fill("parts/download.html", target=Markup(target), name=name, about=about)
+
+    def script(self, file: str, data: Any = None) -> Markup:
+        """Run ``reports/assets/FILE`` at this place. Its element's ``data-json`` holds ``data``."""
+        code = Markup(report_file(f"assets/{file}").read_text(encoding="utf-8"))
+        return _raw("parts/script.html", code=code, data=export.to_json(data, indent=None))
+
+    def fill(self, **context: Any) -> Page:
+        """Fill the template. Values are text unless they are ``Markup``, as the parts are."""
+        self.source = str(markup.fill(f"{self.name}.qmd", page=self, **context)) + "\n"
+        return self
+
+
+_FIGURE = rf"(?:under |over |about |[<>≥≤+−-] ?)?[0-9][0-9.,%×x()–− +-]*(?:to [0-9.,%)−-]+)?|{UNAVAILABLE}|{SUPPRESSED}|"
+
+
+def _raw(template: str, **context: Any) -> Markup:
+    """HTML that Pandoc must pass through untouched."""
+    return Markup("\n```{{=html}}\n{}\n```\n").format(markup.fill(template, **context))
+
+
+def svg(plot: ggplot) -> str:
+    """A chart as SVG, byte for byte the same each time."""
+    import matplotlib
+
+    drawing = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "mortaudit", "text.parse_math": False}):
+        plot.save(
+            drawing, "svg", verbose=False, limitsize=False, metadata={"Date": None, "Creator": None}
+        )
+    return drawing.getvalue().decode()

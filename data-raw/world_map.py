@@ -1,0 +1,60 @@
+"""Bundle coarse outlines of the countries, in the Equal Earth projection. Run after areas.py."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+import bundle
+from mortaudit.sources.reference import member_states
+
+OUTLINES = "reference/ne_110m_admin_0_countries.geojson"
+CENTRES = "covariates/gapminder_countries.csv"
+# Natural Earth draws these apart from the Member State whose figures include them.
+WITHIN = {"SOL": "SOM", "CYN": "CYP", "SDS": "SSD"}
+GRID = 100
+"""Points are rounded to this many steps a radian: under two pixels on a page."""
+
+
+def equal_earth(longitude, latitude):
+    """Šavrič, Patterson and Jenny 2018."""
+    a1, a2, a3, a4 = 1.340264, -0.081106, 0.000893, 0.003796
+    t = np.arcsin(np.sqrt(3) / 2 * np.sin(np.radians(latitude)))
+    slope = a1 + 3 * a2 * t**2 + 7 * a3 * t**6 + 9 * a4 * t**8
+    x = 2 / np.sqrt(3) * np.radians(longitude) * np.cos(t) / slope
+    y = a1 * t + a2 * t**3 + a3 * t**7 + a4 * t**9
+    return np.round(GRID * np.column_stack([x, y])).astype(int)
+
+
+def rings(folder):
+    for feature in json.loads((folder / OUTLINES).read_text())["features"]:
+        code, shape = feature["properties"]["ADM0_A3"], feature["geometry"]
+        polygons = [shape["coordinates"]] if shape["type"] == "Polygon" else shape["coordinates"]
+        for outer, *_ in polygons:
+            points = equal_earth(*np.array(outer).T)
+            moved = np.diff(points, axis=0, prepend=[[999, 999]]).any(axis=1)
+            if code != "ATA" and moved.sum() > 3:
+                yield WITHIN.get(code, code), points[moved]
+
+
+def outlines(folder):
+    # The largest first, so that an enclave is drawn over the country around it.
+    shapes = sorted(rings(folder), key=lambda ring: -np.ptp(ring[1], axis=0).prod())
+    centres = (
+        pd.read_csv(folder / CENTRES)
+        .dropna(subset="iso3166_1_alpha3")
+        .set_index("iso3166_1_alpha3")
+    )
+    for iso3 in sorted(set(member_states().iso3) - {code for code, _ in shapes}):
+        place = centres.loc[iso3, ["longitude", "latitude"]].astype(float)
+        shapes.append((iso3, equal_earth(*place)))
+    return pd.concat(
+        pd.DataFrame({"iso3": iso3, "ring": ring, "x": points[:, 0], "y": points[:, 1]})
+        for ring, (iso3, points) in enumerate(shapes)
+    )
+
+
+if __name__ == "__main__":
+    folder = bundle.input_folder(__doc__)
+    about = "Projected outlines; a ring of one point marks a state too small to draw"
+    bundle.write("world_map.parquet", outlines(folder), folder, [OUTLINES, CENTRES], about)
