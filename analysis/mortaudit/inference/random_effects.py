@@ -1,6 +1,6 @@
 """The binomial-normal model in PyMC.
 
-    events[i] ~ Binomial(total[i], expit(mean + offset[i] + tau * z[i]))
+    events[i] ~ Binomial(total[i], expit(mean + tau * z[i]))
     z[i] ~ Normal(0, 1),  mean ~ Normal(centre, spread),  tau ~ HalfNormal(tau_scale)
 
 Studies and priors are all ``pm.Data``, so one compiled model serves every pool of its size.
@@ -45,7 +45,6 @@ def posterior(
     events: ArrayLike,
     total: ArrayLike,
     *,
-    offset: ArrayLike = 0.0,
     prior: Prior | None = None,
     settings: Settings = SETTINGS,
     cache: bool = True,
@@ -54,13 +53,12 @@ def posterior(
 
     Args:
         events: Each study's events.
-        total: Each study's sample.
-        offset: A known shift of each study's log-odds, such as that of its case mix.
+        total: Each study's sample, which may be an effective one, and so not whole.
         prior: The priors; weak by default.
         settings: How to sample.
         cache: Whether to use the result cache.
     """
-    studies = np.array(np.broadcast_arrays(events, total, offset), float)
+    studies = np.array([events, total], float)
     padded = np.pad(studies, [(0, 0), (0, -studies.shape[1] % _SLOTS)])
     data = _data(padded, prior or Prior())
     return _sampler(padded.shape[1]).fit(data, settings=settings, cache=cache)
@@ -78,13 +76,12 @@ def _sampler(slots: int) -> Sampler:
 
 
 def _data(studies: np.ndarray, prior: Prior) -> dict[str, Any]:
-    events, total, offset = studies
+    events, total = studies
     rate = (events + 0.5) / (total + 1)
     return {
         "events": events,
         "total": total,
-        "offset": offset,
-        "guess": np.log(rate / (1 - rate)) - offset,
+        "guess": np.log(rate / (1 - rate)),
         # A study with no events bounds its rate on one side only, which no normal curve mimics.
         "precision": np.where((events > 0) & (events < total), total * rate * (1 - rate), 0.0),
         **{name: float(value) for name, value in asdict(prior).items()},
@@ -102,8 +99,8 @@ def _model(slots: int) -> pm.Model:
     import pytensor.tensor as pt
 
     with pm.Model() as model:
-        blank = _data(np.zeros((3, slots)), Prior())
-        events, total, offset, guess, precision, centre, spread, tau_scale = (
+        blank = _data(np.zeros((2, slots)), Prior())
+        events, total, guess, precision, centre, spread, tau_scale = (
             pm.Data(name, value, shape=np.shape(value)) for name, value in blank.items()
         )
         tau = pm.HalfNormal(
@@ -118,7 +115,7 @@ def _model(slots: int) -> pm.Model:
         z = tau * weight * (guess - mean) + pt.sqrt(z_variance) * pm.Flat("v", shape=slots)
         pm.Potential("jacobian", (pt.log(mean_variance) + pt.log(z_variance).sum()) / 2)
 
-        log_odds = mean + offset + tau * z
+        log_odds = mean + tau * z
         pm.Potential("priors", -(((mean - centre) / spread) ** 2 + (z**2).sum()) / 2)
         pm.Potential("binomial", (events * log_odds - total * pt.softplus(log_odds)).sum())
     return model

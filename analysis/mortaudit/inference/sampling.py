@@ -186,8 +186,7 @@ def _run(model: Any, settings: Settings) -> tuple[dict[str, np.ndarray], int]:
     trace = nutpie.sample(model, **asdict(settings), progress_bar=False, save_warmup=False)
     chains = {name: values.to_numpy() for name, values in trace["posterior"].data_vars.items()}
     # nutpie answers Ctrl-C by returning the draws so far, which must not pass for a fit.
-    drawn = trace["sample_stats"]["n_steps"].to_numpy()
-    if drawn.shape != (settings.chains, settings.draws):
+    if trace["sample_stats"]["logp"].count() < settings.chains * settings.draws:
         raise KeyboardInterrupt
     return chains, int(trace["sample_stats"]["diverging"].sum())
 

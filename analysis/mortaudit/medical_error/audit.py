@@ -15,7 +15,7 @@ from mortaudit.medical_error.checks import CHECKS, not_checkable
 from mortaudit.medical_error.checks.populations import all_deaths
 from mortaudit.medical_error.population import Population, describe
 from mortaudit.medical_error.schema import Claim
-from mortaudit.medical_error.wording import about, ranged
+from mortaudit.medical_error.wording import ranged, signed
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -66,7 +66,7 @@ class Audit(Result):
         ]
         if self.reestimate:
             steps = self.reestimate.steps.itertuples()
-            lines = [f"\n  {s.step} ({s.basis}): {_signed(s.change)}" for s in steps]
+            lines = [f"\n  {s.step} ({s.basis}): {signed(s.change)}" for s in steps]
             sentences.append(f"Estimated again: {ranged(*self.reestimate.deaths)}.{''.join(lines)}")
         return " ".join(sentences)
 
@@ -121,8 +121,7 @@ def audit(stated: Claim, *, reestimate: bool = False) -> Audit:
         f"The {CHECKS[name].title.lower()} check did not run, as the file has no {field}."
         for name, field in unchecked.items()
     ]
-    parts = [*stated.figures, stated.target, *stated.studies]
-    if unverified := [part.name for part in parts if part.status == "unverified"]:
+    if unverified := [part.name for part in stated.parts if part.status == "unverified"]:
         notes.append(f"Not verified against the source: {listing(unverified)}.")
     again = None
     if reestimate:
@@ -142,7 +141,3 @@ def audit(stated: Claim, *, reestimate: bool = False) -> Audit:
         unchecked=unchecked,
         reestimate=again,
     )
-
-
-def _signed(change: float) -> str:
-    return f"{'+' if change >= 0 else '-'}{about(abs(change))}"

@@ -44,10 +44,10 @@ class Model:
     settings: Settings = random_effects.SETTINGS
     cache: bool = True
 
-    def pool(self, events: ArrayLike, total: ArrayLike, offset: ArrayLike = 0.0) -> Fit:
+    def pool(self, events: ArrayLike, total: ArrayLike) -> Fit:
         """The random-effects posterior under these choices."""
         return random_effects.posterior(
-            events, total, offset=offset, prior=self.prior, settings=self.settings, cache=self.cache
+            events, total, prior=self.prior, settings=self.settings, cache=self.cache
         )
 
     def streams(self, purpose: str, count: int) -> list[np.random.Generator]:
@@ -62,7 +62,7 @@ class Chain:
     Attributes:
         carried: The rate of what the studies counted, carried to the target.
         attributable: The share of those deaths that the event contributed to.
-        preventable: The share of the rest that were preventable.
+        preventable: The share of those in turn that were preventable.
         deaths: The count in the target.
         diagnostics: How the pool's fit went.
     """
@@ -112,7 +112,7 @@ def reestimate(claim: Claim) -> Reestimate:
         steps["Keep deaths the event contributed to"] = (_basis(plan.attributable), factor)
     if plan.preventable:
         factor = chain.preventable / preventable
-        steps["Rate preventability on deaths"] = (_basis(plan.preventable), factor)
+        steps["Take preventability from reviewed deaths"] = (_basis(plan.preventable), factor)
 
     def outcome(applied: frozenset[str]) -> float:
         deaths = np.array(extrapolated)
@@ -190,13 +190,12 @@ def _carry(
     if not sickness.all():
         problem = "gives no deaths to the groups that a study covers; correct it"
         raise claim.refuse(problem, "target", "groups")
-    fit = model.pool(
-        [study.events for study in studies],
-        [study.effective_sample for study in studies],
-        offset=np.log(sickness),
-    )
+    # Indirect standardisation: a study twice as sick as the target counts as twice the sample.
+    events = np.array([study.events for study in studies])
+    samples = sickness * [study.effective_sample for study in studies]
+    fit = model.pool(events, np.maximum(samples, events))
     log_odds = random_effects.new_study(fit, setting) if model.new_setting else fit["mean"]
-    rates = pd.DataFrame(scale_odds(expit(log_odds)[:, None], risks.to_numpy()))
+    rates = pd.DataFrame(np.minimum(np.outer(expit(log_odds), risks), 1))
     source = population.mix(studies, np.array([study.sample for study in studies]))
     carried = transport(rates, source, target, unobserved, doubt=plan.unobserved_doubt)
     return carried, fit.diagnostics
@@ -218,7 +217,9 @@ def _notes(claim: Claim) -> Iterator[str]:
     if aside := [study.name for study in claim.behind(claim.published) if study.name not in used]:
         yield f"The re-estimate leaves out {listing(aside)}, as modelled or counted twice."
     if len(studies) == 1:
-        yield "One study cannot show how settings differ, so the prior sets the re-estimate's range."
+        yield "One study cannot show how settings differ, so the prior sets the range."
+    if describe(claim).mortality is None:
+        yield "The re-estimate cannot allow for case mix, since no group of the target has deaths."
     needed = {
         "attributable": studies[0].counted == "present" and said != "present",
         "preventable": studies[0].counted != "preventable" and said == "preventable",

@@ -89,10 +89,6 @@ def dials(claim: Claim) -> dict[str, Dial]:
 def grid(claim: Claim, route: str) -> Iterator[tuple[dict[str, str], Draws]]:
     """A route's deaths at every combination of the dials that bear on it."""
     every = dials(claim)
-    run: Callable[..., Draws] = {
-        ADMISSIONS: lambda **values: routes.by_admissions(replaced(claim, **values)),
-        REVIEWS: routes.by_death_reviews,
-    }[route]
 
     def settings(bearing: tuple[str, ...]) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
         names = [name for name, dial in every.items() if dial.routes == bearing]
@@ -101,7 +97,10 @@ def grid(claim: Claim, route: str) -> Iterator[tuple[dict[str, str], Draws]]:
             yield chosen, {name: every[name].options[label] for name, label in chosen.items()}
 
     for labels, values in settings((route,)):
-        judged = run(**values)
+        if route == ADMISSIONS:
+            judged = routes.by_admissions(replaced(claim, **values))
+        else:
+            judged = routes.by_death_reviews(**values)
         for more, accuracy in settings(ROUTES):
             deaths = routes.allowing_for_reviewers(judged.deaths, **accuracy)
             yield labels | more, Draws(deaths, judged.diagnostics)

@@ -59,10 +59,15 @@ class _Sourced(_Table):
     note: Text | None = None
 
 
-class Study(_Sourced):
-    """One sample, and what the claim made of it."""
+class Named(_Sourced):
+    """A part of a claim that has a name, and may have a status and a note."""
 
     name: Text
+
+
+class Study(Named):
+    """One sample, and what the claim made of it."""
+
     events: Count
     sample: Size
     counted: Counted
@@ -112,10 +117,9 @@ class Study(_Sourced):
         return frozenset(name.casefold() for name in names)
 
 
-class Figure(_Sourced):
+class Figure(Named):
     """A published count, and the recipe that is said to give it."""
 
-    name: Text
     deaths: Annotated[float, Field(ge=1, le=_LARGEST)]
     rate: Share | None = None
     lower: Amount | None = None
@@ -160,10 +164,9 @@ class Group(_Table):
         return self.__pydantic_extra__
 
 
-class Target(_Sourced):
+class Target(Named):
     """The population onto which the rate is multiplied."""
 
-    name: Text
     size: Size
     unit: Text = "people"
     deaths: Size | None = None
@@ -261,6 +264,11 @@ class Claim(_Table):
     def figures(self) -> list[Figure]:
         """The headline, then any other published figures."""
         return [self.published, *self.also_published]
+
+    @property
+    def parts(self) -> list[Named]:
+        """Its figures, its target and its studies."""
+        return [*self.figures, self.target, *self.studies]
 
     def behind(self, figure: Figure) -> list[Study]:
         """The studies on which a figure rests."""

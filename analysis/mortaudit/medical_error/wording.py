@@ -28,3 +28,8 @@ def between(lower: float, upper: float) -> str:
 def ranged(estimate: float, lower: float, upper: float) -> str:
     """``26,000 (11,000 to 66,000)``."""
     return f"{about(estimate)} ({between(lower, upper)})"
+
+
+def signed(change: float) -> str:
+    """``+1,500`` or ``−37,000``."""
+    return f"{'−' if change < 0 else '+'}{about(abs(change))}"

@@ -1,0 +1,87 @@
+"""Charts of claims and their re-estimates. Importing this loads plotnine."""
+
+import numpy as np
+import pandas as pd
+import plotnine as p9
+
+from mortaudit.core import theme
+from mortaudit.core.words import number
+from mortaudit.inference.forest import few_breaks, forest, row_labels, rows_height
+from mortaudit.medical_error.wording import about, signed
+
+MAX_STUDIES_DRAWN = 40
+
+_FILLS = {
+    "published": theme.GREY,
+    "data": theme.BLUE,
+    "borrowed data": theme.TEAL,
+    "assumption": theme.ORANGE,
+    "estimate": theme.MAROON,
+}
+
+
+def deaths(rows: pd.DataFrame, line: float | None = None, line_label: str = "") -> p9.ggplot:
+    """A forest plot of counts."""
+    return forest(rows, axis="Deaths", labels=theme.count_labels, line=line, line_label=line_label)
+
+
+def implied_deaths(studies: pd.DataFrame, published: float) -> p9.ggplot:
+    """The count that each study alone implies, the largest studies first if there are many."""
+    drawn = studies.nlargest(MAX_STUDIES_DRAWN, "sample").sort_index()
+    label = drawn["study"].where(drawn["lower"].notna(), drawn["study"] + " (modelled)")
+    rows = drawn.assign(label=label, estimate=drawn["deaths"], summary=False)
+    return deaths(rows, published, f"Published: {number(published)}")
+
+
+def waterfall(published: float, steps: pd.DataFrame) -> p9.ggplot:
+    """From the published figure, by each step's change, to the estimate."""
+    levels = published + np.concatenate([[0], steps["change"].cumsum()])
+    names = [f"{step.step} ({step.basis})" for step in steps.itertuples()]
+    bars = pd.DataFrame(
+        {
+            "label": ["Published", *names, "Estimated again"],
+            "basis": ["published", *steps["basis"], "estimate"],
+            "start": [0, *levels[:-1], 0],
+            "end": [*levels, levels[-1]],
+            "text": [number(published), *map(signed, steps["change"]), about(levels[-1])],
+        }
+    )
+    names = row_labels(bars["label"])
+    right = bars[["start", "end"]].max(axis=1)
+    bars = bars.assign(place=range(len(bars), 0, -1), beside=right + 0.015 * right.max())
+    box = p9.aes(xmin="start", xmax="end", ymin="place - 0.35", ymax="place + 0.35", fill="basis")
+    return (
+        p9.ggplot(bars)
+        + p9.geom_rect(box)
+        + p9.geom_text(
+            p9.aes("beside", "place", label="text"), ha="left", size=11, color=theme.CHARCOAL
+        )
+        + p9.scale_fill_manual(_FILLS, guide=None)
+        + p9.scale_y_continuous(breaks=list(bars["place"]), labels=names, expand=(0, 0.2))
+        + p9.scale_x_continuous(
+            labels=theme.count_labels, breaks=few_breaks, expand=(0, 0, 0.25, 0)
+        )
+        + p9.labs(x="Deaths", y="")
+        + theme.theme(height=rows_height(names))
+    )
+
+
+def shares(table: pd.DataFrame) -> p9.ggplot:
+    """Each group's share of the studies beside its share of the target."""
+    names = row_labels(table["dimension"].str.capitalize() + ": " + table["group"])
+    rows = table.assign(place=range(len(table), 0, -1))
+    long = rows.rename(columns={"source_share": "Studies", "target_share": "Target"}).melt(
+        "place", ["Studies", "Target"]
+    )
+    link = p9.aes(x="source_share", xend="target_share", yend="place")
+    return (
+        p9.ggplot(long, p9.aes(y="place"))
+        + p9.geom_segment(link, data=rows, color=theme.GREY, size=1.2)
+        + p9.geom_point(p9.aes(x="value", color="variable", shape="variable"), size=3.2)
+        + p9.scale_color_manual([theme.ORANGE, theme.BLUE])
+        + p9.scale_shape_manual(["^", "o"])
+        + p9.scale_y_continuous(breaks=list(rows["place"]), labels=names, expand=(0, 0.6))
+        + p9.scale_x_continuous(labels=theme.percent_labels, limits=(0, 1.0001))
+        + p9.labs(x="Share", y="")
+        + theme.theme(height=rows_height(names) + 0.3)
+    )

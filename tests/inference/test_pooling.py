@@ -1,0 +1,164 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.special import expit, logit, logsumexp
+from scipy.stats import binom, binomtest, norm
+
+import mortaudit as ma
+
+REVIEWS = [(52, 1000), (71, 2400), (14, 400), (34, 1185), (42, 1000)]
+CLEAN = "study,events,total\nA,52,1000\nB,71,2400\nC,0,40\n"
+
+
+def studies(counts):
+    frame = pd.DataFrame(counts, columns=["events", "total"])
+    return frame.assign(study=[f"Study {i}" for i in frame.index])
+
+
+def log_likelihood(counts, mean, tau):
+    """By brute force on a fixed grid. ``mean`` and ``tau`` broadcast."""
+    z = np.linspace(-8, 8, 401)
+    rate = expit(np.asarray(mean)[..., None] + np.asarray(tau)[..., None] * z)
+    return sum(logsumexp(binom.logpmf(y, n, rate) - z**2 / 2, axis=-1) for y, n in counts)
+
+
+def test_maximum_likelihood_matches_metafor(data, cli, tmp_path):
+    counts = pd.read_csv(data / "meta-analysis/proportions.csv")
+    results = pd.read_csv(data / "meta-analysis/metafor_results.csv")
+    expected = results[results["model"] == "binomial-normal ML nAGQ=25"]
+    assert len(expected) == 5
+    for row in expected.itertuples():
+        chosen = counts[counts["dataset"] == row.dataset]
+        chosen.rename(columns={"xi": "events", "ni": "total"}).to_csv(tmp_path / "studies.csv")
+        run = cli("pool", tmp_path / "studies.csv", "--method", "ml", "--format", "json")
+        found = json.loads(run.out)
+        ours = [*logit([found["estimate"], found["lower"], found["upper"]]), found["tau2"]]
+        assert ours == pytest.approx([row.mu, row.mu_ci_lb, row.mu_ci_ub, row.tau2], abs=1e-4)
+
+
+def test_death_reviews_pool_to_metafors_figure():
+    found = ma.pool(studies(REVIEWS))
+    assert (found.logit_mean, found.logit_se, found.tau2) == pytest.approx(
+        (-3.277174, 0.114703, 0.037681), abs=1e-5
+    )
+    # Student's t on four degrees of freedom is 2.776.
+    reach = 2.776 * (0.114703**2 + 0.037681) ** 0.5
+    assert logit(found.prediction) == pytest.approx([-3.277 - reach, -3.277 + reach], abs=1e-3)
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(30, 300)), min_size=2, max_size=6))
+def test_no_nearby_point_is_more_likely(counts):
+    assume(any(0 < events < total for events, total in counts))
+    found = ma.pool(studies(counts))
+    assume(found.tau2 < 4)
+    steps = np.array([-0.05, 0, 0.05])
+    around = log_likelihood(counts, found.logit_mean + steps[:, None], found.tau2**0.5 + steps)
+    assert around.max() < around[1, 1] + 1e-3
+    assert found.prediction[0] <= found.lower < found.estimate < found.upper <= found.prediction[1]
+
+
+@given(st.lists(st.tuples(st.floats(0, 1), st.integers(1, 10**9)), min_size=2, max_size=8))
+def test_any_counts_are_pooled_or_refused_in_a_sentence(shapes):
+    counts = [(round(share**4 * total), total) for share, total in shapes]
+    try:
+        found = ma.pool(studies(counts))
+    except ma.MortauditError as error:
+        assert "bayes" in str(error)
+    else:
+        assert 0 <= found.lower <= found.estimate <= found.upper <= 1
+
+
+def test_identical_studies_give_the_plain_logistic_answer():
+    found = ma.pool(studies([(10, 100), (10, 100)]))
+    assert (found.estimate, found.tau2) == pytest.approx((0.1, 0), abs=1e-7)
+    assert found.logit_se == pytest.approx((1 / 20 + 1 / 180) ** 0.5)
+    assert "too narrow" in found.notes[0]
+
+
+def test_no_events_at_all_give_the_exact_limit():
+    found = ma.pool(studies([(0, 50), (0, 80)]))
+    assert (found.estimate, found.lower) == (0, 0)
+    assert found.upper == pytest.approx(1 - 0.025 ** (1 / 130))
+    assert np.isnan(found.tau2)
+
+
+@pytest.mark.parametrize("counts", [REVIEWS, [(0, 50), (3, 80)], [(0, 50), (0, 80)]], ids=str)
+def test_the_posterior_matches_integration_on_a_grid(counts):
+    means, taus = np.linspace(-22, 2, 121), np.linspace(0.02, 4.02, 41)
+    if counts is REVIEWS:
+        means, taus = np.linspace(-4.6, -2, 66), np.linspace(0.0125, 1.5125, 61)
+    log_density = log_likelihood(counts, means[:, None], taus) + norm.logpdf(taus)
+    mass = np.exp(log_density + norm.logpdf(means, 0, 5)[:, None] - log_density.max())
+
+    def quantiles(points, weights, levels):
+        return np.interp(levels, (weights.cumsum() - weights / 2) / weights.sum(), points)
+
+    found = ma.pool(studies(counts), "bayes")
+    expected = quantiles(means, mass.sum(axis=1), [0.5, 0.025, 0.975])
+    ours = logit([found.estimate, found.lower, found.upper])
+    assert ours == pytest.approx(expected, abs=0.2 * found.logit_se)
+    assert found.tau2**0.5 == pytest.approx(quantiles(taus, mass.sum(axis=0), 0.5), rel=0.08)
+    assert found.prediction[0] < found.lower and found.upper < found.prediction[1]
+
+
+def test_leaving_one_out_pools_the_rest():
+    table = ma.pool(studies(REVIEWS), leave_one_out=True).table.set_index("study")
+    rest = ma.pool(studies(REVIEWS[1:]))
+    assert table.loc["Without Study 0", ["events", "estimate"]].tolist() == [161, rest.estimate]
+    pair = ma.pool(studies(REVIEWS[:2]), leave_one_out=True).table.set_index("study")
+    assert pair.loc["Without Study 0", "upper"] == pytest.approx(
+        binomtest(71, 2400).proportion_ci().high
+    )
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace(",", ";").replace("2400", "2.400"),
+        "My review\n\n" + CLEAN.title().replace("\nB", "\n,,\nB"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n").replace("2400", '"2,400"'),
+    ],
+)
+def test_files_as_people_save_them(saved, tmp_path):
+    (tmp_path / "clean.csv").write_text(CLEAN)
+    (tmp_path / "saved.csv").write_text(saved)
+    assert ma.pool(tmp_path / "saved.csv").table.equals(ma.pool(tmp_path / "clean.csv").table)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (CLEAN.replace("C,0", "C,41"), "line 4: events is above total"),
+        (CLEAN.replace("C,0", "C,"), "line 4: events"),
+        (CLEAN.replace("C,0", "C,-1"), "line 4: events"),
+        (CLEAN.replace("C,0", "C,0.5"), "line 4: events"),
+        (CLEAN.replace("0,40", "0,0"), "line 4: total"),
+        (CLEAN.replace("C,", "A,"), "line 4: study repeats"),
+        (CLEAN + "Total,123,3440\n", "line 5: this row is the sum"),
+        (CLEAN.replace("total", "n"), "total"),
+        ("study,events,total\nA,1,10\n", "from 2 to"),
+        ("study,events,total\n", "from 2 to"),
+    ],
+)
+def test_a_bad_table_gets_one_sentence(text, named, cli, tmp_path):
+    (tmp_path / "studies.csv").write_text(text)
+    run = cli("pool", tmp_path / "studies.csv")
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert "studies.csv" in run.err and named in run.err
+
+
+def test_a_dataframe_with_a_fraction_is_refused():
+    with pytest.raises(ma.InputError, match="row 2: events"):
+        ma.pool(studies([(1, 2000), (1.234, 2000)]))
+
+
+def test_the_forest_plot_names_every_row(cli, tmp_path):
+    (tmp_path / "studies.csv").write_text(CLEAN.replace("A,", r"$\oops$,"))
+    run = cli("pool", tmp_path / "studies.csv", "--leave-one-out", "--out", tmp_path / "forest.svg")
+    assert run.status == 0
+    drawn = (tmp_path / "forest.svg").read_text()
+    assert all(label in drawn for label in ("oops", "Pooled", "A new setting", "Without C"))
