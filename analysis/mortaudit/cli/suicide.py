@@ -1,7 +1,50 @@
-"""Commands."""
+"""The commands that estimate the world's suicide methods, and score that estimate."""
 
-from mortaudit.cli.shared import Commands
+from dataclasses import replace
+from pathlib import Path
+
+import mortaudit
+from mortaudit.cli.shared import Commands, Options, command, given, show
+
+_TABLES = (
+    "steps",
+    "states",
+    "balance",
+    "bounds",
+    "comparison",
+    "value_of_information",
+    "studies",
+    "sensitivity",
+    "diagnostics",
+)
 
 
 def register(commands: Commands) -> None:
-    """Add the commands."""
+    """Add ``methods`` and ``validate``."""
+    shared = ("years", "release", "format", "out")
+    about = "estimate suicides by method for every country, region and the world"
+    parser = command(commands, "methods", about, _methods, "country", "from", "columns", *shared)
+    parser.add_argument("--by", metavar="sex", help="give men and women apart")
+    parser.add_argument("--model", help="only naive, adjusted or full (default: all three)")
+    parser.add_argument("--studies", type=Path, metavar="FILE", help="add studies of your own")
+    parser.add_argument("--show", choices=_TABLES, help="print this table in place of the shares")
+
+    about = "score the estimate of suicide methods on countries that are held out"
+    parser = command(commands, "validate", about, _validate, *shared)
+    parser.add_argument("--holdout", help="country (default), region, agricultural, study or all")
+    parser.add_argument(
+        "--show",
+        choices=("comparisons", "by_method", "by_country"),
+        help="print this table in place of the scores",
+    )
+
+
+def _methods(options: Options) -> int:
+    names = ("years", "by", "country", "model", "studies", "release", "source", "columns")
+    result = mortaudit.methods(**given(options, *names), sensitivity=options.show == "sensitivity")
+    return show(replace(result, table=getattr(result, options.show or "table")), options)
+
+
+def _validate(options: Options) -> int:
+    result = mortaudit.validate(**given(options, "years", "holdout", "release"))
+    return show(replace(result, table=getattr(result, options.show or "table")), options)

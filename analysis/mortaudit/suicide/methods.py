@@ -1,0 +1,274 @@
+"""The world's mix of suicide methods, and how much of it is data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from mortaudit.core import progress
+from mortaudit.core.cache import Parts, cached, digest
+from mortaudit.core.errors import InputError
+from mortaudit.core.result import LEVEL, Result
+from mortaudit.core.words import counted, listing, percent, period
+from mortaudit.core.years import Window, Years, window
+from mortaudit.inference.sampling import Settings
+from mortaudit.sources import choose
+from mortaudit.sources.dataset import Dataset
+from mortaudit.sources.reference import ESTIMATE_YEAR
+from mortaudit.sources.releases import reporting_release
+from mortaudit.suicide import areas, exposure, registration
+from mortaudit.suicide import sensitivity as variation
+from mortaudit.suicide.assumptions import Assumptions, default_assumptions
+from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
+from mortaudit.suicide.evidence import BASES, Evidence
+from mortaudit.suicide.labels import METHOD_TITLES, with_interval
+from mortaudit.suicide.regression import SAMPLING
+from mortaudit.suicide.states import member_states
+from mortaudit.suicide.studies import USED, describe
+from mortaudit.suicide.study_file import Studies, bundled_studies, read_studies
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+CODE = ("suicide", "inference", "data/suicide/published.csv")
+_COLUMNS = [
+    *("area", "name", "kind", "model", "sex", "method"),
+    *("share", "lower", "upper", "deaths", "deaths_lower", "deaths_upper", "basis"),
+]
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Methods(Result):
+    """Each model's shares of suicides by method.
+
+    The table has ``area`` (an ISO3 code, a WHO region's code, an income group or ``world``), its
+    ``name`` and ``kind``, ``model``, ``sex`` if asked for, ``method``, ``share`` with ``lower`` and
+    ``upper``, yearly ``deaths`` with ``deaths_lower`` and ``deaths_upper``, and ``basis``.
+
+    Attributes:
+        data: The deaths that it rests on.
+        input_hash: Stands for those deaths, the studies, the covariates and the assumptions.
+        years: The window estimated.
+        area: The area that the summary and the plot describe: the first asked for, or the world.
+        model: The model that the summary describes.
+        estimates: The same for every area, model and sex (``all``, ``male``, ``female``).
+        steps: The world's shares from ``naive`` to ``full``, split into what ``covariates``
+            explain and what only ``outside_evidence`` shows.
+        states: Each state's ``basis``, ``world_share`` of suicides and years of WHO data, and
+            whether its covariates are ``outside_range`` of the observed states' or, more widely,
+            ``unlike`` any of theirs.
+        balance: Each covariate's mean in the observed states and elsewhere, weighted by suicides.
+        bounds: The ``least`` and ``most`` that each area's shares can be, with no model.
+        comparison: Published estimates, to which nothing is fitted, beside ours.
+        value_of_information: The ten states whose reporting would narrow the world's most.
+        studies: Every study, and its ``use``.
+        diagnostics: How each fit went.
+        sensitivity: The world's shares under other assumptions, if asked for.
+    """
+
+    data: Dataset
+    input_hash: str
+    years: Window
+    area: str = areas.WORLD
+    model: str = HEADLINE
+    estimates: pd.DataFrame
+    steps: pd.DataFrame
+    states: pd.DataFrame
+    balance: pd.DataFrame
+    bounds: pd.DataFrame
+    comparison: pd.DataFrame
+    value_of_information: pd.DataFrame
+    studies: pd.DataFrame
+    diagnostics: pd.DataFrame
+    sensitivity: pd.DataFrame | None = None
+
+    def mix(self, area: str = areas.WORLD, model: str = HEADLINE, sex: str = "all") -> pd.DataFrame:
+        """One area's rows of `estimates`, indexed by method."""
+        rows = self.estimates
+        chosen = (rows["area"] == area) & (rows["model"] == model) & (rows["sex"] == sex)
+        return rows[chosen].set_index("method")
+
+    def basis_shares(self) -> pd.Series:
+        """The share of the world's suicides in states of each basis."""
+        return self.states.groupby("basis")["world_share"].sum().reindex(BASES, fill_value=0.0)
+
+    def summary(self) -> str:
+        """The largest shares of `area`, and what they rest on."""
+        area, model = self.area, self.model
+        mix = self.mix(area, model).nlargest(3, "share")
+        parts = [
+            f"{METHOD_TITLES[method].lower()} {with_interval(row.share, row.lower, row.upper)}"
+            for method, row in mix.iterrows()
+        ]
+        rests = f"Basis: {mix['basis'].iloc[0]}."
+        if area == areas.WORLD:
+            held = [f"{basis} {percent(share)}" for basis, share in self.basis_shares().items()]
+            rests = f"The world's suicides by what is known of their country: {listing(held)}."
+        name = mix["name"].iloc[0]
+        return f"{name}, {period(*self.years)}, {model} model: {listing(parts)}. {rests}"
+
+    def plot(self) -> ggplot:
+        """The three models' shares for `area`."""
+        from mortaudit.suicide.plots import models_plot
+
+        return models_plot(pd.concat(self.mix(self.area, name) for name in MODELS).reset_index())
+
+
+def methods(
+    *,
+    years: Years | None = None,
+    by: str | Sequence[str] | None = None,
+    country: choose.Country = None,
+    model: str | None = None,
+    studies: Studies | None = None,
+    sensitivity: bool = False,
+    assumptions: Assumptions | None = None,
+    release: str | None = None,
+    source: choose.Source = None,
+    columns: choose.Columns = None,
+    sampling: Settings = SAMPLING,
+) -> Methods:
+    """Estimate suicides by method in every Member State, region and income group, and the world.
+
+    ``naive`` applies the reporting countries' pooled mix to all. ``adjusted`` is a hierarchical
+    model of WHO's data. ``full`` adds studies from outside WHO's files, and gives the headline.
+    The first call takes about a minute; results are then cached.
+
+    Args:
+        years: The window to estimate. By default, the release's last three years. Other years
+            are used too, and count for less.
+        by: ``sex``, to give men and women apart.
+        country: One ISO3 code or several, to limit the table. The estimate uses all.
+        model: ``naive``, ``adjusted`` or ``full``, to limit the table.
+        studies: A file or DataFrame of studies, to add to the bundled ones.
+        sensitivity: Whether to repeat the world's estimate under other assumptions.
+        assumptions: Priors of your own: see `mortaudit.suicide.assumptions`.
+        release: A stored release. By default, the one that reports use.
+        source: Your own deaths, in place of the store.
+        columns: Which of its columns are which.
+        sampling: The sampler's effort and seed.
+    """
+    by_sex = _by_sex(by)
+    if model not in (None, *MODELS):
+        raise InputError(f"There is no model {model!r}; use {listing(MODELS, 'or')}.")
+    added = None if studies is None else read_studies(studies)
+    data = open_data(source, release, years, columns=columns, country=country)
+    estimate = Estimate(gather_evidence(data, years), sampling)
+    wanted = _member_states(data, country, estimate.evidence.states)
+    if added is not None or assumptions:
+        estimate = estimate.varied(
+            study_rows=pd.concat([estimate.evidence.study_rows, added], ignore_index=True),
+            assumptions=assumptions or default_assumptions(),
+        )
+    key = [estimate.evidence.key, sampling]
+    parts = cached("methods", key, CODE, lambda: _tables(estimate))
+    if sensitivity:
+        lookalikes = variation.lookalike_counts(data)
+        parts |= cached(
+            "methods-sensitivity",
+            [key, lookalikes],
+            CODE,
+            lambda: {"sensitivity": variation.sensitivity(estimate, lookalikes)},
+        )
+
+    rows = parts["estimates"]
+    rows = rows[(rows["sex"] != "all") == by_sex].drop(columns=[] if by_sex else "sex")
+    rows = rows[
+        rows["area"].isin(wanted or rows["area"]) & (model is None or rows["model"] == model)
+    ]
+    result = Methods(
+        table=rows.reset_index(drop=True),
+        data=data,
+        input_hash=digest(key[0]),
+        years=estimate.evidence.window,
+        area=wanted[0] if wanted else areas.WORLD,
+        model=model or HEADLINE,
+        **parts,
+    )
+    return replace(result, notes=(*_notes(result), *data.remarks))
+
+
+def open_data(
+    source: choose.Source,
+    release: str | None,
+    years: Years | None,
+    *,
+    columns: choose.Columns = None,
+    country: choose.Country = None,
+) -> Dataset:
+    """The user's own data, or else the release on which statements about the world rest."""
+    if source is None:
+        return reporting_release(release, None if years is None else window(years))
+    return choose.dataset(source, release=release, columns=columns, country=country, years=years)
+
+
+def gather_evidence(data: Dataset, years: Years | None = None) -> Evidence:
+    """A data set's deaths with the bundled studies, states and assumptions."""
+    states = member_states()
+    return Evidence(
+        window=data.last_years() if years is None else window(years),
+        states=states,
+        counts=registration.method_counts(data, states),
+        study_rows=bundled_studies(),
+        assumptions=default_assumptions(),
+    )
+
+
+def _by_sex(by: str | Sequence[str] | None) -> bool:
+    asked = [by] if isinstance(by, str) else by or []
+    if wrong := [word for word in asked if word.strip().lower() != "sex"]:
+        raise InputError(f"Methods cannot be estimated by {wrong[0][:40]!r}; use --by sex.")
+    return bool(asked)
+
+
+def _member_states(data: Dataset, country: choose.Country, states: pd.DataFrame) -> list[str]:
+    wanted = data.countries(country) or []
+    if others := [code for code in wanted if code not in states.index]:
+        raise InputError(f"{others[0]} is not a WHO Member State; only those are estimated.")
+    return wanted
+
+
+def _tables(estimate: Estimate) -> Parts:
+    evidence, tables = estimate.evidence, []
+    studies = describe(evidence.study_uses)  # First, so that a faulty study is refused at once.
+    for name in progress.bar(MODELS, label="Estimating", unit="model"):
+        shares = estimate.shares(name)
+        tables.append(estimate.table(name, shares))
+    estimates = pd.concat(tables, ignore_index=True)[_COLUMNS]
+    estimates = estimates.iloc[pd.factorize(estimates["area"])[0].argsort(kind="stable")]
+    states, balance = exposure.overlap(evidence)
+    return {
+        "estimates": estimates.reset_index(drop=True),
+        "steps": exposure.steps(estimates),
+        "states": states,
+        "balance": balance,
+        "bounds": exposure.bounds(evidence),
+        "comparison": exposure.comparison(estimates),
+        "value_of_information": exposure.value_of_information(
+            evidence, shares["all"], estimate.totals
+        ),
+        "studies": studies,
+        "diagnostics": estimate.diagnostics(),
+    }
+
+
+def _notes(result: Methods) -> Iterator[str]:
+    yield (
+        f"Deaths are a year's: shares for {period(*result.years)} times WHO's estimated suicides "
+        f"in {ESTIMATE_YEAR}, whose uncertainty is borrowed from its rates for 2019. Intervals are "
+        f"{percent(LEVEL)}; those of the naive model hold sampling error only."
+    )
+    yield "Suicides of unspecified method are assumed to be like the specified ones, on average."
+    first, last = result.states["first_year"], result.states["last_year"]
+    if not ((first <= result.years[1]) & (last >= result.years[0])).any():
+        yield f"No state has data for {period(*result.years)}, so other years stand in for them."
+    added = result.studies[result.studies["added"]]
+    if len(added):
+        used = counted(int((added["use"] == USED).sum()), "study", "studies")
+        yield f"Used {used} of the {len(added)} that you added."
+    for study in added[added["use"] != USED].head(_MOST_NAMED).itertuples():
+        yield f"Not used: {study.iso3}, {study.source_type}, {study.years} ({study.use})."

@@ -1,0 +1,149 @@
+"""WHO's deaths by method, as evidence on the mix in a window of years."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from mortaudit.audit.deaths import deaths
+from mortaudit.audit.usability import country_years
+from mortaudit.codes.sets import CodeSet
+from mortaudit.core.errors import InputError
+from mortaudit.core.years import Window
+from mortaudit.sources.dataset import Dataset
+from mortaudit.suicide import tree
+from mortaudit.suicide.assumptions import Assumptions
+from mortaudit.suicide.records import REGISTRATION, SEXES, Record, Tally
+from mortaudit.suicide.tree import METHODS
+
+CELL = ["iso3", "year", "sex", "method"]
+MOST_MISSING = 0.5
+"""A state is observed only if it records the method of at least half of its suicides ..."""
+OLDEST = 10
+"""... within this many years of the window."""
+_EACH_METHOD = np.eye(len(METHODS), dtype=bool)
+
+
+def method_counts(data: Dataset, states: pd.DataFrame) -> pd.DataFrame:
+    """Suicides by `CELL` in every year that gives methods, with ``least`` and ``weak``.
+
+    ``deaths`` is the middle of a range where cells are suppressed, and ``least`` its lower end.
+    """
+    status = country_years(data).select("iso3", "year", "status").to_pandas()
+    status = status[status["status"].isin(["usable", "weak"]) & status["iso3"].isin(states.index)]
+    years = status[["iso3", "year"]].assign(weak=status["status"] == "weak")
+    counts = cause_counts(data, "suicide", CELL).merge(years)
+    specified = counts["deaths"].where(counts["method"].isin(METHODS), 0)
+    counts = counts[specified.groupby([counts["iso3"], counts["year"]]).transform("sum") > 0]
+    if counts.empty:
+        raise InputError(
+            f"{data.name} gives the methods of no Member State's suicides; run `mortaudit fetch`."
+        )
+    return counts.sort_values(CELL, ignore_index=True)
+
+
+def cause_counts(data: Dataset, cause: str | CodeSet, by: list[str]) -> pd.DataFrame:
+    """``deaths`` and ``least`` from any cause, wherever the data bound it below."""
+    table = deaths(cause, by, source=data, rates=False).table.dropna(subset=[*by, "deaths_min"])
+    least = table["deaths_min"].astype(float)
+    middle = (least + table["deaths_max"].astype(float).fillna(least)) / 2
+    return table[by].astype({"year": int}).assign(deaths=middle, least=least)
+
+
+def nearest_years(counts: pd.DataFrame, window: Window) -> pd.DataFrame:
+    """Each state's counts in the window, or else in its year nearest to it, with that ``gap``."""
+    counts = counts.assign(gap=(counts["year"] - counts["year"].clip(*window)).abs())
+    return counts[counts["gap"] == counts.groupby("iso3")["gap"].transform("min")]
+
+
+def completeness(counts: pd.DataFrame, states: pd.DataFrame, window: Window) -> pd.DataFrame:
+    """By reporting state, how much of its suicides its nearest years describe.
+
+    ``suicides`` is the larger of those registered in a year and WHO's estimate, ``missing`` the
+    share of them with no recorded method, and ``weak`` the share of years that are graded weak.
+    """
+    near = nearest_years(counts, window)
+    near["specified"] = near["deaths"].where(near["method"].isin(METHODS), 0)
+    yearly = near.groupby(["iso3", "year"]).agg(
+        {"deaths": "sum", "specified": "sum", "weak": "max", "gap": "max"}
+    )
+    table = yearly.groupby("iso3").mean()
+    table["suicides"] = np.fmax(table["deaths"], states["suicides"].reindex(table.index))
+    table["missing"] = 1 - table["specified"] / table["suicides"]
+    table["observed"] = (table["missing"] <= MOST_MISSING) & (table["gap"] <= OLDEST)
+    years = counts.groupby("iso3")["year"].agg(first_year="min", last_year="max")
+    return table.drop(columns=["deaths", "specified"]).join(years)
+
+
+def known_shares(counts: pd.DataFrame, states: pd.DataFrame, window: Window) -> pd.DataFrame:
+    """By state and method, the share of all its suicides that it recorded so in the window."""
+    inside = counts[counts["year"].between(*window)]
+    yearly = by_method(inside, ["iso3", "year"], "least").groupby("iso3").mean()
+    known = yearly.div(completeness(counts, states, window)["suicides"], axis=0)
+    return known.reindex(states.index).fillna(0.0)
+
+
+def by_method(counts: pd.DataFrame, by: list[str], value: str = "deaths") -> pd.DataFrame:
+    """A column for each specified method."""
+    summed = counts.groupby([*by, "method"])[value].sum().unstack(fill_value=0)
+    return summed.reindex(columns=METHODS, fill_value=0.0)
+
+
+def pooled_deaths(counts: pd.DataFrame, window: Window) -> np.ndarray:
+    """``[sex, method]``, over all states in the window; with none there, in their nearest years."""
+    near = nearest_years(counts, window)
+    inside = near[near["gap"] == 0]
+    return _by_sex(near if inside.empty else inside, ["year"])[1].sum(axis=0)
+
+
+def records(
+    counts: pd.DataFrame, reporting: pd.DataFrame, window: Window, assumptions: Assumptions
+) -> list[Record]:
+    """A record for each state, which pools all its years."""
+    index, tallies = _by_sex(counts, ["iso3", "year"])
+    years: dict[str, dict[int, np.ndarray]] = {}
+    for (iso3, year), tally in zip(index, tallies, strict=True):
+        years.setdefault(iso3, {})[year] = tally
+    noise = np.hypot(
+        assumptions.missing * reporting["missing"], assumptions.weak * reporting["weak"]
+    )
+    return [
+        Record(
+            iso3=iso3,
+            source=REGISTRATION,
+            sides=pool_years(held, window, assumptions.drift),
+            tally=Tally(_EACH_METHOD, np.sum(list(held.values()), axis=0)[0]),
+            noise=noise[iso3],
+        )
+        for iso3, held in years.items()
+    ]
+
+
+def pool_years(years: Mapping[int, np.ndarray], window: Window, drift: float) -> np.ndarray:
+    """Deaths ``[..., split, side]`` that are worth, for the window, what all the years are.
+
+    The window's own years add up. Others are carried towards it a year at a time, and each step
+    shrinks the counts until their log-odds have gained the variance of one year's drift. So a
+    small state gains much from its past, and a large one almost nothing.
+    """
+    sides = {year: tree.split_counts(tally) for year, tally in years.items()}
+    none = np.zeros_like(next(iter(sides.values())))
+    pooled = sum((sides.get(year, none) for year in range(window[0], window[1] + 1)), none)
+    for approach in (range(min(years), window[0]), range(max(years), window[1], -1)):
+        carried = none
+        for year in approach:
+            carried = carried + sides.get(year, none)
+            size = np.maximum(carried.sum(axis=-1, keepdims=True), 1e-12)
+            carried = carried / (1 + drift**2 * carried.prod(axis=-1, keepdims=True) / size)
+        pooled = pooled + carried
+    return pooled
+
+
+def _by_sex(counts: pd.DataFrame, by: list[str]) -> tuple[pd.Index, np.ndarray]:
+    """The groups, and their deaths ``[group, sex, method]``. ``all`` includes unknown sex."""
+    both = by_method(counts, by)
+    each = [by_method(counts[counts["sex"] == sex], by) for sex in SEXES[1:]]
+    parts = [part.reindex(both.index, fill_value=0.0).to_numpy(float) for part in (both, *each)]
+    return both.index, np.stack(parts, axis=1)

@@ -1,0 +1,191 @@
+"""The hierarchical regression at one split, with its Gaussian effects integrated out.
+
+NUTS sees only the effects' sizes. Given those, every country's log-odds is Gaussian and
+is drawn exactly.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mortaudit.inference.sampling import Diagnostics, Sampler, Settings
+from mortaudit.suicide.states import EFFECTS
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+SAMPLING = Settings(draws=1000, tune=200, chains=2, target_accept=0.85)
+SPREAD = 1.5
+"""An effect's size is ``scale * softplus(SPREAD * z)`` for a standard normal ``z``. That is close
+to a half-normal, and has no long tail towards zero for the sampler to explore."""
+MAX_PARETO_K = 0.7
+"""Above this, importance weights are unreliable (Vehtari et al., JMLR 2024)."""
+MIN_REWEIGHTED_DRAWS = 100
+
+_POOL = 600
+_SIZES_PER_PREDICTION = 200
+
+
+def sizes_of(z: np.ndarray, scale: float) -> np.ndarray:
+    """The effects' standard deviations."""
+    return scale * np.logaddexp(0, SPREAD * z)
+
+
+def build_model() -> pm.Model:
+    """The model of one split. Its data are placeholders, so one compilation serves every fit."""
+    import pymc as pm
+    import pytensor.tensor as pt
+
+    with pm.Model() as model:
+        kernels = pm.Data("kernels", np.zeros((len(EFFECTS), 4)))
+        known = pm.Data("known", np.eye(2))
+        z = pm.Normal("z", shape=len(EFFECTS))
+        covariance = known + (pt.softplus(SPREAD * z) ** 2 @ kernels).reshape(known.shape)
+        pm.MvNormal("evidence", 0, cov=covariance, observed=pm.Data("value", np.zeros(2)))
+    return model
+
+
+SAMPLER = Sampler("suicide methods", build_model, EFFECTS, ["suicide/regression.py"], SAMPLING)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Gaussian evidence at one split.
+
+    Attributes:
+        kernels: ``[effect, state, state]``, for all states.
+        states: The position of each record's state.
+        value: Each record's log-odds.
+        error: The covariance of their errors.
+        scale: The scale of the prior on the effects' sizes.
+        intercept: The prior standard deviation of the world's level.
+    """
+
+    kernels: np.ndarray
+    states: np.ndarray
+    value: np.ndarray
+    error: np.ndarray
+    scale: float
+    intercept: float
+
+    @cached_property
+    def data(self) -> dict[str, np.ndarray]:
+        """The values of the model's ``pm.Data``."""
+        kernels = self.kernels[:, self.states[:, None], self.states] * self.scale**2
+        known = self.error + self.intercept**2
+        return {"kernels": kernels.reshape(len(kernels), -1), "known": known, "value": self.value}
+
+    def covariance(self, z: np.ndarray) -> np.ndarray:
+        """The covariance of the records' values, for each ``z``."""
+        effects = sizes_of(z, 1.0) ** 2 @ self.data["kernels"]
+        return effects.reshape(*z.shape[:-1], *self.error.shape) + self.data["known"]
+
+    def log_likelihood(self, z: np.ndarray) -> np.ndarray:
+        """The log density of the evidence for each ``z``, up to a constant."""
+        found = []
+        for batch in np.array_split(z, max(1, len(z) // 20)):
+            for covariance in self.covariance(batch):
+                factor, whitened = _whiten(covariance, self.value)
+                found.append(-whitened @ whitened / 2 - np.log(factor.diagonal()).sum())
+        return np.array(found)
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Weighted draws of the effects' sizes.
+
+    Attributes:
+        problem: The evidence.
+        z: ``[draw, effect]``: see `SPREAD`.
+        weights: Equal after sampling, and importance weights after reweighting.
+        diagnostics: Of the sampler's run that gave the draws.
+        pareto_k: Of the importance weights; None after sampling.
+        sampled: The posterior that the draws came from, if not this one.
+    """
+
+    problem: Problem
+    z: np.ndarray
+    weights: np.ndarray
+    diagnostics: Diagnostics
+    pareto_k: float | None = None
+    sampled: Posterior | None = None
+
+    @cached_property
+    def log_likelihood(self) -> np.ndarray:
+        """Of the evidence, at each draw."""
+        return self.problem.log_likelihood(self.z)
+
+    def draw(
+        self, targets: np.ndarray, count: int, rng: np.random.Generator, widen: Any = 1.0
+    ) -> np.ndarray:
+        """Joint draws ``[draw, target]`` of states' log-odds, each spread ``widen`` times wider."""
+        problem, held = self.problem, len(self.problem.value)
+        everyone = np.concatenate([problem.states, targets])
+        kernels = problem.kernels[:, everyone[:, None], everyone].reshape(len(EFFECTS), -1)
+        known = problem.intercept**2 + 1e-8 * np.eye(len(everyone))
+        known[:held, :held] += problem.error
+        steps = (np.arange(_SIZES_PER_PREDICTION) + 0.5) / _SIZES_PER_PREDICTION
+        variances = (
+            sizes_of(self.z[np.searchsorted(self.weights.cumsum(), steps)], problem.scale) ** 2
+        )
+        normal = rng.standard_normal((len(steps), -(-count // len(steps)), len(targets)))
+        draws = []
+        for start in range(0, len(steps), 10):
+            batch = (variances[start : start + 10] @ kernels).reshape(-1, *known.shape) + known
+            for covariance, noise in zip(batch, normal[start:], strict=False):
+                factor, whitened = _whiten(covariance, problem.value)
+                spread = noise @ factor[held:, held:].T
+                draws.append(factor[held:, :held] @ whitened + widen * spread)
+        # Shuffled, so that no two splits pair their sizes in the same way.
+        return rng.permutation(np.concatenate(draws))[:count]
+
+    def surprise(self, groups: np.ndarray) -> float:
+        """The root mean square z-score of the records, each predicted without its whole group."""
+        inverse = np.linalg.inv(self.problem.covariance(self.weights @ self.z))
+        pull, squares = inverse @ self.problem.value, []
+        for group in np.unique(groups):
+            inside = groups == group
+            covariance = np.linalg.inv(inverse[np.ix_(inside, inside)])
+            squares.extend((covariance @ pull[inside]) ** 2 / covariance.diagonal())
+        return float(np.sqrt(np.mean(squares)))
+
+
+def posterior(
+    problem: Problem, settings: Settings, near: Posterior | None = None, cache: bool = True
+) -> Posterior:
+    """The posterior of ``problem``: by reweighting ``near`` if that is reliable, else by NUTS."""
+    if near is not None and (reweighted := _reweight(near.sampled or near, problem)):
+        return reweighted
+    fit = SAMPLER.fit(problem.data, settings=settings, cache=cache)
+    z = fit["z"][np.unique(np.linspace(0, len(fit["z"]) - 1, _POOL).astype(int))]
+    return Posterior(problem, z, np.full(len(z), 1 / len(z)), fit.diagnostics)
+
+
+def _reweight(near: Posterior, problem: Problem) -> Posterior | None:
+    from arviz_stats.base import array_stats
+
+    log_ratio = problem.log_likelihood(near.z) - near.log_likelihood
+    if np.ptp(log_ratio) < 1e-6:  # No tail to fit.
+        return Posterior(problem, near.z, near.weights, near.diagnostics, 0.0, near)
+    # psislw expects the log-likelihood of what is left out, so it negates its argument.
+    log_weights, pareto_k = array_stats.psislw(-log_ratio)
+    weights = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+    if pareto_k <= MAX_PARETO_K and 1 / (weights @ weights) >= MIN_REWEIGHTED_DRAWS:
+        return Posterior(problem, near.z, weights, near.diagnostics, float(pareto_k), near)
+    return None
+
+
+def _whiten(covariance: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The Cholesky factor, and ``value`` solved against its leading block."""
+    # LAPACK directly: at this size the checks of the wrappers cost as much as the work.
+    from scipy.linalg import lapack
+
+    factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The covariance is not positive definite.")
+    return factor, lapack.dtrtrs(factor[: len(value), : len(value)], value, lower=True)[0]

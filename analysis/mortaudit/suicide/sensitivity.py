@@ -1,0 +1,186 @@
+"""The world's estimate again, with one assumption or one source changed at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from mortaudit.codes.sets import code_set
+from mortaudit.core import progress
+from mortaudit.core.errors import InputError
+from mortaudit.core.result import TAILS
+from mortaudit.sources.dataset import Dataset
+from mortaudit.suicide import areas, registration, tree
+from mortaudit.suicide.assumptions import Assumptions, SourceError
+from mortaudit.suicide.estimate import HEADLINE, Estimate
+from mortaudit.suicide.evidence import Evidence
+from mortaudit.suicide.registration import CELL
+
+UNDETERMINED = {
+    "pesticide": "Y18",
+    "drugs": "Y10-Y14",
+    "other_poisoning": "Y15-Y17,Y19",
+    "hanging": "Y20",
+    "drowning": "Y21",
+    "firearm": "Y22-Y25",
+    "jumping": "Y30",
+    "other": "Y26-Y29,Y31-Y33",
+}
+"""ICD-10's codes of undetermined intent, which mirror those of suicide."""
+_LOOKALIKES = {"X69": "X69", "X48": "X48", **UNDETERMINED}
+_PESTICIDE = frozenset({"pesticide"})
+_OTHER_POISONS = tree.POISONS - _PESTICIDE
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """One change.
+
+    Attributes:
+        name: A short key.
+        change: What is changed, in words.
+        evidence: The attributes of `Evidence` to replace.
+        missed_pesticide: If set, India has more suicides than WHO estimates, with this share.
+    """
+
+    name: str
+    change: str
+    evidence: Mapping[str, object]
+    missed_pesticide: float | None = None
+
+
+def lookalike_counts(data: Dataset) -> pd.DataFrame:
+    """Deaths under the codes in which suicides may hide, by country, year, sex and ``label``."""
+    parts = {}
+    for label, codes in _LOOKALIKES.items():
+        try:
+            parts[label] = registration.cause_counts(data, code_set(codes), CELL[:3])
+        except InputError:  # A user's own table may hold suicides alone.
+            continue
+    empty = pd.DataFrame(columns=[*CELL[:3], "deaths", "least"])
+    return pd.concat(parts or {"": empty}, names=["label"]).reset_index("label")
+
+
+def sensitivity(estimate: Estimate, lookalikes: pd.DataFrame) -> pd.DataFrame:
+    """The world's shares in the headline model, by ``scenario`` and ``method``."""
+    scenarios = [Scenario("headline", "Nothing", {}), *_scenarios(estimate.evidence, lookalikes)]
+    tables = [_world(estimate, s) for s in progress.bar(scenarios, label="Varying assumptions")]
+    table = pd.concat(tables, ignore_index=True)
+    return table.assign(shift=table["share"] - np.tile(tables[0]["share"], len(tables)))
+
+
+def _world(base: Estimate, scenario: Scenario) -> pd.DataFrame:
+    estimate = base.varied(**scenario.evidence) if scenario.evidence else base
+    states = estimate.evidence.states
+    shares, totals = tree.shares_of(estimate.logits(HEADLINE)), estimate.totals
+    estimated = states["suicides"].fillna(0).to_numpy()
+    if scenario.missed_pesticide is not None:
+        india, missed = states.index.get_loc("IND"), base.evidence.assumptions.india_missed
+        unseen = shares[:, india] * (1 - scenario.missed_pesticide) / (1 - shares[:, india, :1])
+        unseen[:, 0] = scenario.missed_pesticide
+        shares[:, india] += missed * (unseen - shares[:, india])
+        scale = np.where(states.index == "IND", 1 / (1 - missed), 1)
+        totals, estimated = totals * scale, estimated * scale
+    lower, upper = np.quantile(areas.world_shares(shares, totals), TAILS, axis=0)
+    share = np.average(shares.mean(axis=0), axis=0, weights=estimated)
+    named = {"scenario": scenario.name, "change": scenario.change, "method": tree.METHODS}
+    return pd.DataFrame({**named, "share": share, "lower": lower, "upper": upper})
+
+
+def _scenarios(evidence: Evidence, lookalikes: pd.DataFrame) -> Iterator[Scenario]:
+    if not lookalikes.empty:
+        yield from _coding(evidence.counts, lookalikes)
+    yield from _india(evidence)
+    yield from _china(evidence)
+    rows = evidence.study_rows
+    for iso3 in sorted({"CHN", "IND"} & {record.iso3 for record in evidence.studies}):
+        name = evidence.states["name"][iso3]
+        left = {"study_rows": rows[rows["iso3"] != iso3]}
+        yield Scenario(f"without_{name.lower()}", f"{name}'s studies are left out", left)
+    if any(record.place for record in evidence.studies):
+        national = {"study_rows": rows[rows["place"] == ""]}
+        yield Scenario("without_local", "Local studies are left out", national)
+    for name, change, assumed in _priors(evidence.assumptions):
+        yield Scenario(name, change, {"assumptions": assumed})
+
+
+def _coding(counts: pd.DataFrame, lookalikes: pd.DataFrame) -> Iterator[Scenario]:
+    def recoded(*moves: tuple[str, str, int]) -> dict[str, pd.DataFrame]:
+        """Add each label's deaths, with a sign, to a method."""
+        parts = [
+            lookalikes[lookalikes["label"] == label].assign(method=method).set_index(CELL)["deaths"]
+            * sign
+            for label, method, sign in moves
+        ]
+        added = counts.join(pd.concat(parts).groupby(CELL).sum().rename("added"), CELL)["added"]
+        return {"counts": counts.assign(deaths=(counts["deaths"] + added.fillna(0)).clip(0))}
+
+    x69 = [("X69", "pesticide", 1), ("X69", "other_poisoning", -1)]
+    yield Scenario("x69", "Every suicide coded X69 is by pesticide", recoded(*x69))
+    every = recoded(*x69, ("pesticide", "pesticide", 1), ("X48", "pesticide", 1))
+    yield Scenario("x69_y18_x48", "Every death coded X69, Y18 or X48 is a pesticide suicide", every)
+    undetermined = recoded(*((method, method, 1) for method in UNDETERMINED))
+    yield Scenario("undetermined", "Every death of undetermined intent is a suicide", undetermined)
+
+
+def _india(evidence: Evidence) -> Iterator[Scenario]:
+    records = [record for record in evidence.studies if record.iso3 == "IND"]
+    surveyed = [r.sides[0, tree.PESTICIDE_SPLIT] for r in records if r.source == "verbal autopsy"]
+    if np.sum(surveyed) > 0:
+        share, missed = np.sum(surveyed, axis=0)[0] / np.sum(surveyed), evidence.assumptions
+        change = (
+            f"{missed.india_missed:.0%} of India's suicides are missing from WHO's estimate, and "
+            f"{share:.0%} of those are by pesticide, as in its verbal autopsies"
+        )
+        yield Scenario("india_undercount", change, {}, share)
+    rows = evidence.study_rows.copy()
+    police = (rows["iso3"] == "IND") & (rows["source_type"] == "police")
+    moved = rows["share"].where(police & (rows["group"] == _OTHER_POISONS), 0) / 2
+    if records and moved.any():
+        study = [rows[name] for name in ("place", "first_year", "last_year", "sex", "added")]
+        gained = moved.groupby(study, dropna=False).transform("sum")
+        rows["share"] += gained.where(police & (rows["group"] == _PESTICIDE), 0) - moved
+        change = "Half of the other poisonings in India's police records are by pesticide"
+        yield Scenario("india_other_poison", change, {"study_rows": rows})
+
+
+def _china(evidence: Evidence) -> Iterator[Scenario]:
+    """Carry the trend of China's sample registration forward, in all of its studies."""
+    rows = evidence.study_rows
+    series = rows[(rows["iso3"] == "CHN") & (rows["source_type"] == "sample registration")]
+    series = series[(series["group"] == _PESTICIDE) & (series["sex"] == "both")]
+    series = series[series["share"].between(0, 1, "neither")].dropna(subset="last_year")
+    years = (series["first_year"] + series["last_year"]) / 2
+    if years.nunique() > 1 and any(record.iso3 == "CHN" for record in evidence.studies):
+        slope = np.polyfit(years, np.log(series["share"] / (1 - series["share"])), 1)[0]
+        change = f"China's trend of {years.min():.0f}–{years.max():.0f} has continued"
+        yield Scenario("china_decline", change, {"pesticide_trends": {"CHN": float(slope)}})
+
+
+def _priors(assumed: Assumptions) -> Iterator[tuple[str, str, Assumptions]]:
+    vary = partial(replace, assumed)
+    kinds = assumed.sources.items()
+    for word, size, factor in (("half", "half", 0.5), ("double", "twice", 2.0)):
+        sources = {
+            name: SourceError(kind.bias * factor, kind.noise * factor, kind.lean)
+            for name, kind in kinds
+        }
+        yield (
+            f"source_error_{word}",
+            f"Each kind of study has {size} the bias and noise",
+            vary(sources=sources, local=assumed.local * factor),
+        )
+        yield (
+            f"effects_{word}",
+            f"The prior on differences between countries is {size} as wide",
+            vary(effect_scale=assumed.effect_scale * factor),
+        )
+    steep = {name: replace(kind, lean=kind.lean * 3) for name, kind in kinds}
+    yield "lean_triple", "Mortuaries over-sample poisoning three times as much", vary(sources=steep)
+    yield "drift_double", "Mixes change twice as fast", vary(drift=assumed.drift * 2)
+    missing = vary(missing=assumed.missing * 2, weak=assumed.weak * 2)
+    yield "missing_double", "Unrecorded suicides differ twice as much from recorded ones", missing

@@ -1,0 +1,168 @@
+"""Which studies count, and what each says."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mortaudit.core.errors import InputError
+from mortaudit.core.words import period
+from mortaudit.core.years import Window
+from mortaudit.suicide import tree
+from mortaudit.suicide.assumptions import Assumptions
+from mortaudit.suicide.records import SEXES, Record, Tally, years_before
+from mortaudit.suicide.study_file import partition
+
+USED = "used"
+MAX_STUDIES = 200
+_SERIES = ["iso3", "source_type", "place"]
+_COLUMNS = [*_SERIES, "years", "suicides", "groups", "use", "status", "citation", "added"]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The rows that describe one sample of deaths.
+
+    Attributes:
+        series: Its country, kind of source and place. Studies of one series share their error.
+        years: Its first and last year, if stated.
+        tallies: By sex, as in `SEXES`. There is none for ``all`` if it covers only one sex.
+        rows: Where it came from.
+    """
+
+    series: tuple[str, str, str]
+    years: Window | None
+    tallies: Mapping[str, Tally]
+    rows: pd.DataFrame
+
+    def age(self, window: Window, assumptions: Assumptions) -> float:
+        """Years from its middle to the window."""
+        return years_before(np.mean(self.years or assumptions.undated_year).item(), window)
+
+    def overlaps(self, years: Window | None) -> bool:
+        """Whether it may hold deaths of those years. An undated study may hold any."""
+        return not (years and self.years) or (
+            years[0] <= self.years[1] and self.years[0] <= years[1]
+        )
+
+    def record(self, window: Window, assumptions: Assumptions, trend: float = 0.0) -> Record:
+        """The study as the model reads it, if pesticide's log-odds change by ``trend`` a year."""
+        iso3, source, place = self.series
+        kind = assumptions.sources[source]
+        none = np.zeros((tree.SPLITS, 2))
+        age = self.age(window, assumptions)
+        lean = kind.lean * np.isin(np.arange(tree.SPLITS), tree.POISON_SPLITS)
+        lean[tree.PESTICIDE_SPLIT] -= trend * age
+        return Record(
+            iso3=iso3,
+            source=source,
+            place=place,
+            sides=np.stack([self.tallies[s].sides() if s in self.tallies else none for s in SEXES]),
+            tally=self.tallies["all"],
+            noise=float(np.hypot(kind.noise, assumptions.local if place else 0)),
+            age=age,
+            lean=lean,
+        )
+
+
+def gather(rows: pd.DataFrame, states: pd.DataFrame, assumptions: Assumptions) -> list[Study]:
+    """Group rows into studies. Reports of the same series and years are one study."""
+    found = []
+    keys = [*_SERIES, "first_year", "last_year", "added"]
+    for (iso3, source, place, first, last, _), part in rows.groupby(keys, dropna=False):
+        female = states["female"].get(iso3, states["female"].median())
+        years = None if pd.isna(first) else (int(first), int(last))
+        found.append(Study((iso3, source, place), years, _tallies(part, female, assumptions), part))
+    if len(found) > MAX_STUDIES:
+        raise InputError(f"There are {len(found)} studies in all; keep them to {MAX_STUDIES}.")
+    return found
+
+
+def uses(
+    studies: Collection[Study],
+    states: pd.DataFrame,
+    stored: Mapping[str, Collection[int]],
+    window: Window,
+    assumptions: Assumptions,
+) -> dict[Study, str]:
+    """For each study, `USED` or the reason why not. ``stored`` gives each state's years in use."""
+
+    def priority(study: Study) -> tuple:
+        tally = next(iter(study.tallies.values()))
+        age, added = abs(study.age(window, assumptions)), study.rows["added"].any()
+        return not study.years, age, not added, -len(tally.deaths), -tally.deaths.sum()
+
+    found: dict[Study, str] = {}
+    for study in sorted(studies, key=priority):
+        iso3 = study.series[0]
+        rivals = [s for s, use in found.items() if use == USED and s.series == study.series]
+        reasons = {
+            "not a Member State": iso3 not in states.index,
+            "gives one sex only": "all" not in study.tallies,
+            "its deaths are in WHO's data": any(
+                study.overlaps((year, year)) for year in stored.get(iso3, ())
+            ),
+            "overlaps another report of the same deaths": any(
+                study.overlaps(rival.years) for rival in rivals
+            ),
+            "its series has years nearer the window": bool(
+                rivals and study.age(window, assumptions)
+            ),
+        }
+        found[study] = next((reason for reason, holds in reasons.items() if holds), USED)
+    return {study: found[study] for study in studies}
+
+
+def describe(chosen: Mapping[Study, str]) -> pd.DataFrame:
+    """A row for each study, with whether it was used."""
+    rows = [
+        (
+            *study.series[:2],
+            study.series[2] or "national",
+            period(*study.years) if study.years else "not stated",
+            _size(study.rows),
+            study.rows["group"].nunique(),
+            use,
+            ", ".join(study.rows["status"].unique()),
+            "; ".join(study.rows["citation"].unique()),
+            study.rows["added"].any(),
+        )
+        for study, use in chosen.items()
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _size(rows: pd.DataFrame) -> float:
+    """The suicides in a study: of both sexes if it says, else of each added up."""
+    sizes = rows.groupby("sex")["of_suicides"].max().dropna()
+    return float(sizes.get("both", sizes.sum(min_count=1)))
+
+
+def _tallies(rows: pd.DataFrame, female: float, assumptions: Assumptions) -> dict[str, Tally]:
+    where = rows["where"].iloc[0]
+    shares: dict[str, dict[frozenset[str], float]] = {"both": {}, "male": {}, "female": {}}
+    for row in rows.itertuples():
+        if not np.isclose(shares[row.sex].setdefault(row.group, row.share), row.share, atol=0.005):
+            raise InputError(
+                f"{row.where} gives another figure for a method of the same study; remove one, or "
+                "tell the studies apart by their years or place."
+            )
+    sizes = rows.groupby("sex")["of_suicides"].max().reindex(["male", "female"])
+    female = sizes["female"] / sizes.sum() if sizes.notna().all() else female
+    for group in shares["male"].keys() & shares["female"].keys():
+        mixed = female * shares["female"][group] + (1 - female) * shares["male"][group]
+        shares["both"].setdefault(group, mixed)
+    size = np.nan_to_num(_size(rows), nan=assumptions.unstated_size)
+    sizes = sizes.fillna({"male": size * (1 - female), "female": size * female})
+    tallies = {}
+    for sex, given in zip(SEXES, shares.values(), strict=True):
+        if given:
+            parts = dict(sorted(partition(given, where).items(), key=lambda part: sorted(part[0])))
+            if len(parts) < 2 or not any(parts.values()):
+                raise InputError(f"{where}: the study tells no methods apart; remove it.")
+            groups = np.array([[method in part for method in tree.METHODS] for part in parts])
+            tallies[sex] = Tally(groups, np.array(list(parts.values())) * sizes.get(sex, size))
+    return tallies

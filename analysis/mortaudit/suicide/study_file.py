@@ -1,0 +1,138 @@
+"""A table of studies, read and checked: the bundled one, or a user's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+import polars as pl
+
+from mortaudit.core.errors import InputError
+from mortaudit.core.paths import DATA
+from mortaudit.core.words import listing
+from mortaudit.sources import reference
+from mortaudit.sources.text_tables import LINE, column_key, numbers, read_table
+from mortaudit.suicide import tree
+from mortaudit.suicide.assumptions import default_assumptions
+
+Studies = str | PathLike[str] | pd.DataFrame
+UNSPECIFIED = "unspecified"
+MAX_ROWS = 2000
+
+_REQUIRED = ("iso3", "method", "source_type")
+_COUNTS = ("first_year", "last_year", "deaths", "of_suicides")
+_OPTIONAL = (*_COUNTS, "share", "sex", "national", "place", "citation", "status")
+_GROUPS = {name: {name} for name in (*tree.METHODS, UNSPECIFIED)} | {"poisoning_all": tree.POISONS}
+_SEXES = {"": "both", "both": "both", "all": "both", "both sexes": "both", "total": "both"} | {
+    word: sex for sex in ("male", "female") for word in (sex, sex[0], f"{sex}s")
+}
+_NATIONAL = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(
+    ("no", "n", "false", "0", ""), False
+)
+_YEARS = range(1900, 2100)
+_ROUNDING = 0.02
+"""By how much printed shares may disagree with their counts, or exceed the whole."""
+
+
+@cache
+def bundled_studies() -> pd.DataFrame:
+    """The studies that the package carries, as `read_studies` returns them."""
+    return read_studies(DATA / "suicide/studies.csv").assign(added=False)
+
+
+def read_studies(studies: Studies) -> pd.DataFrame:
+    """Checked rows, each with a ``group`` of methods, its ``share``, and ``where`` it was read."""
+    if isinstance(studies, pd.DataFrame):
+        name, text = "The table of studies", _as_text(studies)
+    else:
+        name, text = Path(studies).name, read_table(studies, _REQUIRED)
+    if not 0 < len(text) <= MAX_ROWS:
+        raise InputError(f"{name} has {len(text):,} rows; give between 1 and {MAX_ROWS:,}.")
+    text = text.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="").astype(str)
+    percent = text["share"].str.endswith("%").to_numpy()
+    cells = pl.from_pandas(text.assign(share=text["share"].str.rstrip("% "), **{LINE: text.index}))
+    cells = numbers(name, numbers(name, cells, _COUNTS), ["share"], whole=False)
+    rows = cells.to_pandas().astype(dict.fromkeys([*_COUNTS, "share"], float))
+    rows.loc[percent, "share"] /= 100
+    checked = [_checked(row, f"{name}, line {row[LINE]}") for row in rows.to_dict("records")]
+    table = pd.DataFrame(checked).drop(columns=[LINE, "method"]).assign(added=True)
+    table["citation"] = table["citation"].replace("", name)
+    table["status"] = table["status"].replace("", "not stated")
+    # A local study with no named place is taken to have a place of its own.
+    table["place"] = table["place"].mask(table["place"] == "", table["citation"])
+    table["place"] = table["place"].mask(table.pop("national"), "")
+    return table
+
+
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    text = frame.astype(object).where(frame.notna(), "").astype(str).map(str.strip)
+    text.columns = [column_key(str(name)) for name in frame.columns]
+    if missing := [name for name in _REQUIRED if list(text.columns).count(name) != 1]:
+        raise InputError(f"The table of studies needs one column named {missing[0]}; add it.")
+    return text.loc[:, ~text.columns.duplicated()].set_axis(range(2, len(text) + 2))
+
+
+def _checked(row: dict, where: str) -> dict:
+    def one_of(column: str, value: str, allowed: Collection[str], advice: str = "") -> str:
+        if value not in allowed:
+            advice = advice or f"one of {listing(allowed, 'or')}"
+            raise InputError(f"{where}: {column} is {row[column][:40]!r}; write {advice}.")
+        return value
+
+    words = {name: re.sub(r"[\s_]+", " ", row[name].casefold()) for name in ("sex", "source_type")}
+    names = [one_of("method", column_key(part), _GROUPS) for part in row["method"].split("+")]
+    group = frozenset().union(*(_GROUPS[name] for name in names))
+    if UNSPECIFIED in group and len(group) > 1:
+        raise InputError(f"{where}: unspecified is joined to a method; give it a row of its own.")
+    first, last = pd.Series([row["first_year"], row["last_year"]]).ffill().bfill()
+    if pd.notna(first) and not (first in _YEARS and last in _YEARS and first <= last):
+        raise InputError(f"{where}: {first:.0f} to {last:.0f} is no span of years; correct it.")
+    countries, kinds = reference.area_names(), default_assumptions().sources
+    return row | {
+        "iso3": one_of("iso3", row["iso3"].upper(), countries, "a country's code, such as IND"),
+        "source_type": one_of("source_type", words["source_type"], kinds),
+        "sex": _SEXES[one_of("sex", words["sex"], _SEXES, "both, male or female")],
+        "national": _NATIONAL[one_of("national", row["national"].lower(), _NATIONAL, "yes or no")],
+        "first_year": first,
+        "last_year": last,
+        "group": group,
+        "share": _share(row["deaths"], row["of_suicides"], row["share"], where),
+        "where": where,
+    }
+
+
+def _share(deaths: float, of_suicides: float, printed: float, where: str) -> float:
+    if of_suicides == 0 or deaths > of_suicides:
+        raise InputError(f"{where}: of_suicides must be above 0 and at least deaths; correct it.")
+    if printed > 1:
+        raise InputError(f"{where}: share is {printed:g}; write 0.25 or 25% for a quarter.")
+    counted = deaths / of_suicides
+    if abs(counted - printed) > _ROUNDING:
+        raise InputError(f"{where}: share is not deaths over of_suicides; correct or clear it.")
+    if pd.isna(counted) and pd.isna(printed):
+        raise InputError(f"{where} has no figure; give share, or deaths and of_suicides.")
+    return printed if pd.isna(counted) else counted
+
+
+def partition(shares: dict[frozenset[str], float], where: str) -> dict[frozenset[str], float]:
+    """Shares of all suicides in groups that hold each method once, the unspecified left out.
+
+    A group that contains another keeps the difference, and what no row gives becomes one group.
+    """
+    parts: dict[frozenset[str], float] = {}
+    everything = frozenset([*tree.METHODS, UNSPECIFIED])
+    for group in [*sorted(shares, key=len), everything]:
+        inside = [part for part in parts if part & group]
+        if any(not part <= group for part in inside):
+            raise InputError(f"{where}: two groups of methods partly overlap; keep one of them.")
+        left = shares.get(group, 1.0) - sum(parts[part] for part in inside)
+        rest = group.difference(*inside)
+        if left < -_ROUNDING:
+            raise InputError(f"{where}: the study's parts exceed their whole; check its shares.")
+        if rest:
+            parts[rest] = max(left, 0.0)
+    return {rest: share for part, share in parts.items() if (rest := part - {UNSPECIFIED})}

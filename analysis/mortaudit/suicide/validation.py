@@ -1,0 +1,172 @@
+"""How well the models predict countries that they have not seen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from mortaudit.core import progress
+from mortaudit.core.cache import Parts, cached
+from mortaudit.core.errors import InputError
+from mortaudit.core.result import SEED, TAILS, Result
+from mortaudit.core.words import counted, listing, period
+from mortaudit.core.years import Window, Years
+from mortaudit.inference.sampling import Settings
+from mortaudit.sources import choose
+from mortaudit.sources.dataset import Dataset
+from mortaudit.suicide import holdouts
+from mortaudit.suicide.baselines import FEWEST_DEATHS
+from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
+from mortaudit.suicide.evidence import Evidence
+from mortaudit.suicide.holdouts import HOLDOUTS, Fold
+from mortaudit.suicide.methods import CODE, gather_evidence, open_data
+from mortaudit.suicide.records import Record
+from mortaudit.suicide.regression import SAMPLING
+from mortaudit.suicide.tree import METHODS
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+_RESAMPLES = 10_000
+_KEYS = ["holdout", "model"]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Validation(Result):
+    """Scores on countries that were held out whole.
+
+    The table has a row for each ``holdout`` and ``model``. ``tv_error`` is the mean over
+    ``countries`` of half the summed absolute error of the shares, with its ``standard_error``.
+    ``coverage_90`` is the share of counts within their 90% predictive interval, and ``width_90``
+    that interval's mean width as a share. ``tv_error`` scores the posterior means that `methods`
+    gives, and ``tv_error_of_medians`` the medians, which do not add up and so are not published.
+
+    Attributes:
+        years: The window scored.
+        comparisons: The ``full`` model's error less each other's, with a paired bootstrap interval.
+        by_method: Coverage, width and mean error (predicted less observed) for each method.
+        by_country: Each country's error.
+    """
+
+    years: Window
+    comparisons: pd.DataFrame
+    by_method: pd.DataFrame
+    by_country: pd.DataFrame
+
+    def summary(self) -> str:
+        """The headline model's score in each hold-out, against the pooled mix's."""
+        errors = self.by_country.groupby(_KEYS, sort=False)["tv_error"].agg(["mean", "size"])
+        return " ".join(
+            f"{holdouts.TITLES[holdout]} ({counted(int(full['size']), 'country', 'countries')}): "
+            f"the {HEADLINE} model's error is {full['mean']:.3f}, and the naive model's "
+            f"{errors['mean'][holdout, 'naive']:.3f}."
+            for holdout, full in errors.xs(HEADLINE, level="model").iterrows()
+        )
+
+    def plot(self) -> ggplot:
+        """Each model's error in each hold-out."""
+        from mortaudit.suicide.plots import validation_plot
+
+        return validation_plot(self.table)
+
+
+def validate(
+    *,
+    years: Years | None = None,
+    holdout: str = "country",
+    release: str | None = None,
+    source: choose.Source = None,
+    sampling: Settings = SAMPLING,
+) -> Validation:
+    """Score the models and simple baselines on countries that are held out whole.
+
+    Everything that the models learn, their widening of intervals included, is learned again in
+    each fold. The first call takes a few minutes; results are then cached.
+
+    Args:
+        years: The window to score. By default, the release's last three years.
+        holdout: ``country`` hides each reporting state in turn, ``region`` each WHO region,
+            ``agricultural`` the most agricultural fifth of the states, and ``study`` each country
+            with outside studies. ``all`` runs the four.
+        release: A stored release. By default, the one that reports use.
+        source: Your own deaths, in place of the store.
+        sampling: The sampler's effort and seed.
+    """
+    if holdout not in (*HOLDOUTS, "all"):
+        raise InputError(
+            f"There is no hold-out {holdout!r}; use {listing([*HOLDOUTS, 'all'], 'or')}."
+        )
+    data = open_data(source, release, years)
+    estimate = Estimate(gather_evidence(data, years), sampling)
+    evidence, scored = estimate.evidence, scored_records(estimate.evidence, data)
+    folds = [f for f in holdouts.folds(evidence, scored) if holdout in (f.holdout, "all")]
+    if not folds:
+        raise InputError(
+            f"{data.name} has too few states with {FEWEST_DEATHS} suicides of specified method in "
+            f"{period(*evidence.window)} to hold any out; choose other years, or run `fetch`."
+        )
+    cells = []
+    for name in dict.fromkeys(fold.holdout for fold in folds):
+        chosen = [fold for fold in folds if fold.holdout == name]
+        key = [evidence.key, sampling, name, [record.tally for record in scored]]
+        cells.append(cached("validate", key, CODE, lambda c=chosen: _run(estimate, c))["cells"])  # type: ignore[misc]
+    notes = (
+        "Reporting countries are unlike those that hold most suicides, so only the hold-out "
+        "`study` bears directly on the world's estimate; --holdout all runs every one.",
+        *data.remarks,
+    )
+    return Validation(years=evidence.window, notes=notes, **scores(pd.concat(cells)))
+
+
+def scored_records(evidence: Evidence, data: Dataset) -> list[Record]:
+    """What is to be predicted. A year that a state reports only in parts is not scored."""
+    whole = data.slices.filter(pl.col("region") == "").select("iso3", "year").unique().to_pandas()
+    in_parts = ~evidence.counts["iso3"].isin(whole["iso3"])
+    counts = pd.concat([evidence.counts.merge(whole), evidence.counts[in_parts]])
+    return holdouts.answers(evidence, counts)
+
+
+def scores(cells: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The tables of a `Validation`. Each country counts once, however many studies it has."""
+    measures = ["tv_error", "coverage_90", "width_90", "tv_error_of_medians"]
+    cells = cells.assign(bias=cells["predicted"] - cells["observed"])
+    by_record = cells.groupby([*_KEYS, "iso3", "record"], sort=False)[measures].mean()
+    by_country = by_record.groupby([*_KEYS, "iso3"], sort=False).mean()
+    grouped = by_country.groupby(_KEYS, sort=False)
+    table = grouped.mean()
+    table.insert(0, "countries", grouped.size())
+    table.insert(2, "standard_error", grouped["tv_error"].sem())
+    by_method = (
+        cells[cells["method"].isin(METHODS) & cells["model"].isin(MODELS)]
+        .groupby([*_KEYS, "method"], sort=False)
+        .agg(
+            counts=("bias", "size"), **{n: (n, "mean") for n in ("coverage_90", "width_90", "bias")}
+        )
+    )
+    return {
+        "table": table.reset_index(),
+        "comparisons": _comparisons(by_country["tv_error"]),
+        "by_method": by_method.reset_index(),
+        "by_country": by_country["tv_error"].reset_index(),
+    }
+
+
+def _run(estimate: Estimate, folds: list[Fold]) -> Parts:
+    each = progress.bar(folds, label=f"Holding out by {folds[0].holdout}", unit="fold")
+    cells = [holdouts.score(fold, holdouts.without(estimate, fold.hidden)) for fold in each]
+    return {"cells": pd.concat(cells, ignore_index=True)}
+
+
+def _comparisons(errors: pd.Series) -> pd.DataFrame:
+    rows = []
+    for holdout, part in errors.groupby("holdout", sort=False):
+        wide = part.droplevel("holdout").unstack("model", sort=False)
+        picks = np.random.default_rng(SEED).integers(len(wide), size=(_RESAMPLES, len(wide)))
+        for other in wide.columns.drop(HEADLINE):
+            paired = (wide[HEADLINE] - wide[other]).to_numpy()
+            rows.append((holdout, other, paired.mean(), *np.quantile(paired[picks].mean(1), TAILS)))
+    return pd.DataFrame(rows, columns=["holdout", "against", "difference", "lower", "upper"])
