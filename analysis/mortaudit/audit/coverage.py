@@ -49,7 +49,7 @@ LOSSES = {
     "residual": "Residual code",
     "specific": "Specific method",
 }
-"""Where a suicide's method is lost on its way to WHO's files, in order, and the one way it is not."""
+"""Where a suicide's method is lost on its way to WHO, in order, and the one way it is not."""
 _READ = ["usable", "weak", "no_external_detail"]
 
 
@@ -130,7 +130,7 @@ class MethodCoverage(Coverage):
 
     @cached_property
     def over_time(self) -> pd.DataFrame:
-        """For each availability list and year, the states with any data and with a detailed list."""
+        """For each availability list and year, the states with any data and with detail."""
         return to_pandas(reporting.over_time(self.data))
 
 

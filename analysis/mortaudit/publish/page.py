@@ -156,7 +156,10 @@ class Page:
         return self
 
 
-_FIGURE = rf"(?:under |over |about |[<>≥≤+−-] ?)?[0-9][0-9.,%×x()–− +-]*(?:to [0-9.,%)−-]+)?|{UNAVAILABLE}|{SUPPRESSED}|"
+_FIGURE = (
+    r"(?:under |over |about |[<>≥≤+−-] ?)?[0-9][0-9.,%×x()–− +-]*(?:to [0-9.,%)−-]+)?"
+    f"|{UNAVAILABLE}|{SUPPRESSED}|"
+)
 
 
 def _raw(template: str, **context: Any) -> Markup:

@@ -10,6 +10,8 @@ from itertools import count
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
+from pyarrow import parquet
 
 from mortaudit.core.errors import InputError
 from mortaudit.core.files import flush_to_disk
@@ -60,10 +62,18 @@ def convert(path: Path, sha256: str, advance: Callable[[int], object]) -> Stored
 
 
 def _write(rows: pl.DataFrame, target: Path) -> None:
-    try:
-        rows.write_parquet(target, compression_level=1, row_group_size=_ROW_GROUP)
-    except pl.exceptions.PolarsError as error:  # Polars wraps a full disk in its own error.
-        raise OSError(str(error).splitlines()[0]) from error
+    """Write plain numbers, which costs half the time of dictionaries at thrice the space."""
+    columns = rows.to_arrow()
+    # Declaring a column free of nulls spares writing a flag for each of its values.
+    dense = [field.with_nullable(field.name not in table.AGE_COLUMNS) for field in columns.schema]
+    text = [name for name, kind in rows.schema.items() if kind == pl.String]
+    parquet.write_table(
+        pa.Table.from_arrays(columns.columns, schema=pa.schema(dense)),
+        target,
+        row_group_size=_ROW_GROUP,
+        use_dictionary=text,
+        write_statistics=[name for name in rows.columns if name not in table.AGE_COLUMNS],
+    )
     flush_to_disk(target)
 
 

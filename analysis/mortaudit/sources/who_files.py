@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import zipfile
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 import polars as pl
+from isal import isal_zlib
 
 from mortaudit.core.errors import InputError
 from mortaudit.sources import text_tables, who_layout
@@ -97,7 +97,7 @@ def unpacked_size(path: Path) -> int:
 def _named_errors(name: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except (zipfile.BadZipFile, isal_zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"{name} is not a whole zip file ({error}); download it again.") from error
 
 
@@ -119,6 +119,9 @@ def _members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
         with zipfile.ZipFile(path) as archive:
             for member in members:
                 with archive.open(member) as stream:
+                    if member.compress_type == zipfile.ZIP_DEFLATED:
+                        # Twice zlib's speed. zipfile has no public hook; it still checks the CRC.
+                        stream._decompressor = isal_zlib.decompressobj(-15)  # type: ignore[attr-defined]
                     yield f"{path.name} ({member.filename})", stream
     else:
         with path.open("rb") as stream:
