@@ -79,3 +79,16 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("MORTAUDIT_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture
+def store_rows(home, tmp_path):
+    """Ingest rows in WHO's layout, and any other files, into an empty store."""
+    import made_up
+    import mortaudit
+
+    def store(rows, **others):
+        files = {"morticd10_part1": made_up.text(rows), **others}
+        return mortaudit.ingest(made_up.write(tmp_path / "files", files))
+
+    return store

@@ -208,13 +208,13 @@ def _small_table(name: str, content: bytes) -> Piece:
 
 def _unrecognised(name: str, headers: list[set[str]]) -> str:
     near = [
-        [column for column in expected if column not in header]
+        (len(shared), [column for column in expected if column not in shared])
         for expected in who_layout.HEADERS.values()
         for header in headers
-        if len(header.intersection(expected)) > max(2, len(expected) / 2)
+        if len(shared := header.intersection(expected)) > max(2, len(expected) / 2)
     ]
     if near:
-        lacking = ", ".join(sorted(near, key=len)[-1])
+        lacking = ", ".join(max(near)[1][:6])
         return f"{name} has a changed header, without {lacking}; restore it or update mortaudit."
     return f"{name} is none of WHO's mortality files; for a table of your own, use --from."
 

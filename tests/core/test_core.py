@@ -1,0 +1,80 @@
+"""The cache, disclosure control, export, wording, and a light start."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mortaudit
+from mortaudit.core import export, words
+from mortaudit.core.cache import cached
+from mortaudit.core.disclosure import hidden
+
+
+def test_the_cache_recomputes_only_when_its_inputs_change(home):
+    calls = []
+
+    def result(table):
+        def compute():
+            calls.append(1)
+            return {"table": table, "draws": np.arange(3.0), "note": {"n": np.int64(2)}}
+
+        return cached("test", {"table": table}, ["core"], compute)
+
+    first, again = result(pd.DataFrame({"a": [1, 2]})), result(pd.DataFrame({"a": [1, 2]}))
+    assert len(calls) == 1 and first["table"].equals(again["table"]) and again["note"] == {"n": 2}
+    assert result(pd.DataFrame({"a": [1, 3]}))["table"].a.tolist() == [1, 3]
+    for file in home.rglob("*.npy"):
+        file.write_bytes(b"")
+    assert result(pd.DataFrame({"a": [1, 2]}))["draws"].tolist() == [0, 1, 2] and len(calls) == 3
+
+
+@given(st.lists(st.sampled_from([0, 0, 1, 2, 9, 10, 11, 500]), min_size=2, max_size=12))
+def test_no_small_count_can_be_had_by_subtraction(counts):
+    counts = np.array(counts)
+    hide = hidden(counts)
+    assert not ((counts[~hide] > 0) & (counts[~hide] < 10)).any()
+    if hide.any():
+        assert hide.sum() >= 2 and (hide.all() or counts[hide].sum() >= 10)
+    assert hide.any() == any(0 < count < 10 for count in counts)
+
+
+def test_text_cannot_run_as_a_formula():
+    table = pd.DataFrame({"=name": ["=1+1", " @x", "-2", "plain"], "change": [-2, 1, 0, 3]})
+    assert export.to_csv(table).splitlines() == [
+        "'=name,change",
+        "'=1+1,-2",
+        "' @x,1",
+        "'-2,0",
+        "plain,3",
+    ]
+
+
+def test_json_is_strict():
+    value = {"a": np.float64("nan"), "b": pd.DataFrame({"n": pd.array([1, None], "Int64")})}
+    assert json.loads(export.to_json(value)) == {"a": None, "b": [{"n": 1}, {"n": None}]}
+
+
+def test_wording():
+    assert [words.percent(x) for x in (0, 0.004, 0.3, 0.996, 1, np.nan)] == [
+        *["0%", "under 1%", "30%", "over 99%", "100%", "unknown"]
+    ]
+    assert words.number(26_043, 2) == "26,000"
+    assert words.periods([2021, 2017, 2018]) == "2017–2018, 2021"
+
+
+def test_help_loads_no_heavy_library():
+    code = (
+        "import sys, mortaudit.cli as c; c.parser(); print({'numpy', 'polars'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("name", mortaudit.__all__)
+def test_each_public_name_loads(name):
+    assert getattr(mortaudit, name).__name__ == name
