@@ -172,5 +172,5 @@ def test_a_studys_mix_is_raked_to_each_margin_it_gives(sound, write):
     claim["studies"] = [claim["studies"][0] | {"mix": margins}]
     population = ma.claim(write(claim)).population
     mix = population.mixes["North"]
-    assert mix[population.labels["age"] == "85+"].sum() == pytest.approx(0.7)
-    assert mix[population.labels["payer"] == "private"].sum() == pytest.approx(0.4)
+    assert mix[population.members["age"]["85+"]].sum() == pytest.approx(0.7)
+    assert mix[population.members["payer"]["private"]].sum() == pytest.approx(0.4)

@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
-from mortaudit.medical_error import claim_file, evidence, scenarios
+from mortaudit.medical_error import context, evidence
 from mortaudit.medical_error.population import bundled_population
 from mortaudit.medical_error.reanalysis import ALL_REVIEWS, reanalyse
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS, ROUTES
@@ -15,18 +15,6 @@ FIGURES = ["estimate", "lower", "upper", "above_third"]
 @pytest.fixture(scope="module")
 def found():
     return reanalyse()
-
-
-@pytest.fixture(scope="module")
-def dials():
-    return scenarios.dials(claim_file.load(evidence.CLAIM))
-
-
-def at(found, dials, route, /, **moved):
-    chosen = {name: dial.chosen for name, dial in dials.items() if route in dial.routes} | moved
-    rows = found.grid[found.grid["route"] == route]
-    (row,) = rows[(rows[list(chosen)] == pd.Series(chosen)).all(axis=1)].to_dict("records")
-    return row
 
 
 def test_the_survey_gives_its_published_totals():
@@ -65,13 +53,22 @@ def test_the_second_route_is_wider_than_its_prediction_interval(found):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_the_grid_holds_the_main_estimate_and_moves_as_it_should(route, found, dials):
-    main = at(found, dials, route)
+def test_the_grid_holds_the_main_estimate_and_moves_as_it_should(route, found):
+    main = found.under(route)
     assert [main[name] for name in FIGURES] == pytest.approx(list(found.route(route)[FIGURES]))
-    assert at(found, dials, route, found="50%")["estimate"] == pytest.approx(2 * main["estimate"])
-    assert at(found, dials, route, false_alarms="1%")["estimate"] == pytest.approx(
+    assert found.under(route, found="50%")["estimate"] == pytest.approx(2 * main["estimate"])
+    assert found.under(route, false_alarms="1%")["estimate"] == pytest.approx(
         (main["estimate"] - 7153.91) / 0.99
     )
+
+
+def test_each_break_even_reaches_the_count(found):
+    beliefs = context.break_even(found, found.under(REVIEWS, us_odds="Four times")["estimate"])
+    assert beliefs["us_odds"] == pytest.approx(4, rel=0.01)
+    beliefs = context.break_even(found, found.under(ADMISSIONS, found="50%")["estimate"])
+    assert beliefs["found_by_admissions"] == pytest.approx(0.5)
+    beliefs = context.break_even(found, found.under(ADMISSIONS, preventable="All")["estimate"])
+    assert beliefs["preventable_share"] == pytest.approx(1)
 
 
 def test_every_study_and_prior_is_varied(found):

@@ -45,19 +45,25 @@ class CovariateOverlap:
 
 def stratum_overlap(source: pd.Series, target: pd.Series) -> StratumOverlap:
     """Compare two populations, each given as counts or shares indexed by stratum."""
-    sizes = pd.concat({"target_share": target, "source_share": source}, axis=1).fillna(0.0)
-    if (sizes < 0).any(axis=None) or not (sizes.sum() > 0).all():
+    strata = target.index.union(source.index, sort=False)
+    sizes = np.nan_to_num([side.reindex(strata).to_numpy(float) for side in (source, target)])
+    if (sizes < 0).any() or not sizes.any(axis=1).all():
         raise ValueError("Each population needs sizes of zero or more, with a positive total.")
-    table = (sizes / sizes.sum()).assign(observed=sizes["source_share"] > 0)
-    seen = table[table["observed"]]
-    reached = seen["target_share"].sum()
-    spread = (seen["target_share"] ** 2 / seen["source_share"]).sum()
+    held, wanted = sizes / sizes.sum(axis=1, keepdims=True)
+    seen = held > 0
+    reached, spread = wanted[seen].sum(), (wanted[seen] ** 2 / held[seen]).sum()
+    table = {"target_share": wanted, "source_share": held, "observed": seen}
     return StratumOverlap(
-        table=table,
-        unobserved_share=float(table.loc[~table["observed"], "target_share"].sum()),
-        distance=float((table["source_share"] - table["target_share"]).abs().sum() / 2),
+        table=pd.DataFrame(table, index=strata),
+        unobserved_share=float(wanted[~seen].sum()),
+        distance=total_variation(held, wanted),
         effective_share=float(reached**2 / spread) if reached else 0.0,
     )
+
+
+def total_variation(shares: np.ndarray, others: np.ndarray) -> float:
+    """The share of one population that must change stratum to match another."""
+    return float(np.abs(shares - others).sum() / 2)
 
 
 def covariate_overlap(

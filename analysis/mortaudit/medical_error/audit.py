@@ -55,10 +55,14 @@ class Audit(Result):
         """The checks with a warning or an error."""
         return list(dict.fromkeys(f.check for f in self.findings if f.severity != "note"))
 
+    @property
+    def raised_titles(self) -> list[str]:
+        """Their names, as a sentence would give them."""
+        return [CHECKS[name].title.lower() for name in self.raised]
+
     def summary(self) -> str:
         ran = counted(len(CHECKS) - len(self.unchecked), "check")
-        titles = listing(CHECKS[name].title.lower() for name in self.raised)
-        verdict = f"Of {ran}, {len(self.raised)} found a fault: {titles}."
+        verdict = f"Of {ran}, {len(self.raised)} found a fault: {listing(self.raised_titles)}."
         sentences = [
             f"Published: {number(self.published)} deaths.",
             f"Its own recipe gives {number(self.reproduced)}.",

@@ -9,7 +9,7 @@ from mortaudit.core.words import number
 from mortaudit.inference.forest import few_breaks, forest, row_labels, rows_height
 from mortaudit.medical_error.wording import about, signed
 
-MAX_STUDIES_DRAWN = 40
+_MAX_STUDIES = 40
 
 _FILLS = {
     "published": theme.GREY,
@@ -26,11 +26,16 @@ def deaths(rows: pd.DataFrame, line: float | None = None, line_label: str = "") 
 
 
 def implied_deaths(studies: pd.DataFrame, published: float) -> p9.ggplot:
-    """The count that each study alone implies, the largest studies first if there are many."""
-    drawn = studies.nlargest(MAX_STUDIES_DRAWN, "sample").sort_index()
+    """The count that each study alone implies, of the largest studies if there are many."""
+    drawn = largest(studies)
     label = drawn["study"].where(drawn["lower"].notna(), drawn["study"] + " (modelled)")
     rows = drawn.assign(label=label, estimate=drawn["deaths"], summary=False)
     return deaths(rows, published, f"Published: {number(published)}")
+
+
+def largest(studies: pd.DataFrame) -> pd.DataFrame:
+    """As many studies as a chart can hold, in their own order."""
+    return studies.nlargest(_MAX_STUDIES, "sample").sort_index()
 
 
 def waterfall(published: float, steps: pd.DataFrame) -> p9.ggplot:

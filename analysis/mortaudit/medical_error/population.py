@@ -13,6 +13,9 @@ from mortaudit.medical_error.schema import SHARE_ROUNDING, Claim, Study
 
 _MEASURES = ["size", "deaths", "deaths_variance"]
 _RAKING_ROUNDS = 200
+_NO_ONE = 1e-3
+
+Members = dict[str, dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +23,14 @@ class Population:
     """A claim's target.
 
     Attributes:
-        labels: A row for each group and a column for each dimension.
         groups: By group: ``size``, ``deaths`` from all causes (NaN if unknown) and, where those
             come from a survey, ``deaths_variance``.
+        members: For each dimension and label, which groups have it.
         mixes: For each study's name, its share in each group.
     """
 
-    labels: pd.DataFrame
     groups: pd.DataFrame
+    members: Members
     mixes: dict[str, np.ndarray]
 
     @property
@@ -50,24 +53,18 @@ def describe(claim: Claim) -> Population:
         if target.population not in known:
             problem = f"must be {listing(known, 'or')}; describe any other target by groups"
             raise claim.refuse(problem, "target", "population")
-        table = bundled_population(target.population)
-        labels, groups = table.drop(columns=_MEASURES), table[_MEASURES]
+        groups, members = _bundled(target.population)
     else:
-        held = [group for group in target.groups if group.share * target.size >= 1e-3]
-        labels = pd.DataFrame([group.labels for group in held] or [{}], index=range(len(held) or 1))
+        held = [group for group in target.groups if group.share * target.size >= _NO_ONE]
         rows = [(group.share * target.size, group.deaths, 0) for group in held]
         groups = pd.DataFrame(rows or [(target.size, None, 0)], columns=_MEASURES, dtype=float)
-    shares = (groups["size"] / groups["size"].sum()).to_numpy()
-    members = {
-        name: {label: codes == code for code, label in enumerate(found)}
-        for name in labels
-        for codes, found in [pd.factorize(labels[name])]
-    }
+        members = _members(pd.DataFrame([group.labels for group in held]))
+    shares = groups["size"].to_numpy() / groups["size"].sum()
     mixes = {
         study.name: _study_mix(claim, row, shares, members)
         for row, study in enumerate(claim.studies)
     }
-    return Population(labels, groups, mixes)
+    return Population(groups.copy(), members, mixes)
 
 
 @cache
@@ -76,9 +73,21 @@ def bundled_population(name: str) -> pd.DataFrame:
     return pd.read_csv(FOLDER / f"{name}.csv").astype(dict.fromkeys(_MEASURES, float))
 
 
-def _study_mix(
-    claim: Claim, row: int, shares: np.ndarray, members: dict[str, dict[str, np.ndarray]]
-) -> np.ndarray:
+@cache
+def _bundled(name: str) -> tuple[pd.DataFrame, Members]:
+    table = bundled_population(name)
+    return table[_MEASURES], _members(table.drop(columns=_MEASURES))
+
+
+def _members(labels: pd.DataFrame) -> Members:
+    factors = {dimension: pd.factorize(labels[dimension]) for dimension in labels}
+    return {
+        dimension: {label: codes == code for code, label in enumerate(found)}
+        for dimension, (codes, found) in factors.items()
+    }
+
+
+def _study_mix(claim: Claim, row: int, shares: np.ndarray, members: Members) -> np.ndarray:
     """The target's mix, cut to what the study covers and raked to the margins that it gives."""
     study = claim.studies[row]
     for field, stated in (("covers", study.covers), ("mix", study.mix)):

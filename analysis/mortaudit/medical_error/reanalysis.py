@@ -59,6 +59,13 @@ class Reanalysis(Result):
         """One row of ``table``."""
         return self.table.set_index("route").loc[name]
 
+    def under(self, route: str, **moved: str) -> pd.Series:
+        """A route's row of ``grid``, with the named dials moved to the labelled settings."""
+        dials = scenarios.dials(claim_file.load(evidence.CLAIM))
+        chosen = {name: dial.chosen for name, dial in dials.items() if route in dial.routes}
+        wanted = pd.Series({"route": route, **chosen, **moved})
+        return self.grid[(self.grid[wanted.index] == wanted).all(axis=1)].iloc[0]
+
     def summary(self) -> str:
         first, second = (
             ranged(*self.route(name)[["estimate", "lower", "upper"]]) for name in scenarios.ROUTES

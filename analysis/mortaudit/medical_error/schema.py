@@ -23,7 +23,9 @@ _LARGEST, _SMALLEST = 10**12, 1e-12
 
 
 def _one_line(text: str) -> str:
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    if not text.isprintable():
+        text = "".join(letter if letter.isprintable() else " " for letter in text)
+    line = " ".join(text.split())
     if not line:
         raise ValueError("is empty; give it some text")
     return line

@@ -8,6 +8,7 @@ COUNTED = {
     "preventable": "preventable deaths",
     "underlying": "deaths by underlying cause",
 }
+ROUTE_NAMES = {"admissions": "Studies of admissions", "death reviews": "Reviews of deaths"}
 
 
 def rate(share: float, digits: int = 3) -> str:

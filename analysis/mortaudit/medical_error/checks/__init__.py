@@ -46,6 +46,6 @@ def not_checkable(claim: Claim, population: Population) -> dict[str, str]:
     lacking = {}
     if populations.all_deaths(claim, population) is None:
         lacking["base_rate"] = "target.deaths"
-    if population.labels.columns.empty:
+    if not population.members:
         lacking["population_mismatch"] = "target.groups"
     return lacking

@@ -1,6 +1,8 @@
 """Checks of a claim against the population to which it is applied."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ import pandas as pd
 from mortaudit.core.finding import Finding, Severity
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference.intervals import count_upper_limit
-from mortaudit.inference.overlap import stratum_overlap
+from mortaudit.inference.overlap import stratum_overlap, total_variation
 from mortaudit.medical_error import recipe
 from mortaudit.medical_error.checks.limits import LIMITS
 from mortaudit.medical_error.population import Population
@@ -16,6 +18,29 @@ from mortaudit.medical_error.schema import Claim
 from mortaudit.medical_error.wording import about, rate
 
 _NAMED_GROUPS = 3
+
+
+class Margin(NamedTuple):
+    """One label of one dimension, such as all those aged 85 and over. Unknown deaths are NaN."""
+
+    dimension: str
+    group: str
+    size: float
+    deaths: float
+    deaths_variance: float
+    source_share: float
+    target_share: float
+
+    @property
+    def under_represented(self) -> bool:
+        """Whether the studies held clearly less than their share of it."""
+        return self.source_share < LIMITS["under_represented"] * self.target_share
+
+    @property
+    def most_deaths(self) -> float:
+        """The upper limit of its deaths, from the effective number that were sampled."""
+        weight = self.deaths_variance / self.deaths if self.deaths_variance else 1.0
+        return weight * float(count_upper_limit(self.deaths / weight))
 
 
 def all_deaths(claim: Claim, population: Population) -> float | None:
@@ -26,24 +51,15 @@ def all_deaths(claim: Claim, population: Population) -> float | None:
     return float(totals["deaths"] / totals["size"] * claim.target.size)
 
 
-def margins(claim: Claim, population: Population) -> pd.DataFrame:
-    """The headline's studies against the target, on each dimension alone.
-
-    Returns:
-        By ``dimension`` and ``group``: ``size``, ``deaths``, ``deaths_variance``,
-        ``source_share`` and ``target_share``.
-    """
-    groups, labels = population.groups, population.labels
-    table = groups.assign(
-        source_share=_source(claim, population), target_share=groups["size"] / groups["size"].sum()
-    )
-    if labels.columns.empty:
-        return table.iloc[:0].assign(dimension="", group="")
-    parts = {
-        name.replace("_", " "): table.groupby(labels[name].to_numpy(), sort=False).sum(min_count=1)
-        for name in labels
-    }
-    return pd.concat(parts, names=["dimension", "group"]).reset_index()
+def margins(claim: Claim, population: Population) -> list[Margin]:
+    """The headline's studies against the target, on each dimension alone."""
+    groups = population.groups.to_numpy()
+    table = np.column_stack([groups, _source(claim, population), groups[:, 0] / groups[:, 0].sum()])
+    return [
+        Margin(dimension.replace("_", " "), label, *table[member].sum(axis=0).tolist())
+        for dimension, members in population.members.items()
+        for label, member in members.items()
+    ]
 
 
 def base_rate(claim: Claim, population: Population) -> Iterator[Finding]:
@@ -65,76 +81,68 @@ def base_rate(claim: Claim, population: Population) -> Iterator[Finding]:
     # An average rate exceeds some group's mortality harmlessly if the studies held their share
     # of that group. It misleads where it is carried to a group that they largely missed.
     claimed = claim.published.deaths / claim.target.size
-    table = margins(claim, population)
-    table = table.assign(implied=claimed * table["size"], at_most=_most_deaths(table))
-    impossible = table[(table["implied"] > table["at_most"]) & _under_represented(table)]
-    for row in impossible.sort_values("deaths", kind="stable").itertuples():
-        where = f"{row.dimension}: {row.group}"
-        surveyed = "a survey finds about" if row.deaths_variance else "there are"
-        deaths = about(row.deaths) if row.deaths_variance else number(row.deaths)
-        limit = f" (at most {about(row.at_most)})" if row.deaths_variance else ""
+    for row in sorted(margins(claim, population), key=lambda row: row.deaths / row.size):
+        implied = claimed * row.size
+        if not (row.under_represented and implied > row.most_deaths):
+            continue
+        known = f"there are {number(row.deaths)}"
+        if row.deaths_variance:
+            known = f"a survey finds about {about(row.deaths)} (at most {about(row.most_deaths)})"
         message = (
             f"Applied to the {claim.target.unit} whose {row.dimension} is {row.group}, the rate "
-            f"of {rate(claimed, 2)} gives {about(row.implied)} deaths, where {surveyed} {deaths} "
-            f"from all causes{limit}."
+            f"of {rate(claimed, 2)} gives {about(implied)} deaths, where {known} from all causes."
         )
-        figures = {"implied": row.implied, "all_deaths": row.deaths, "at_most": row.at_most}
-        yield Finding("base_rate", "warning", where, message, figures)
+        figures = {"implied": implied, "all_deaths": row.deaths, "at_most": row.most_deaths}
+        yield Finding("base_rate", "warning", f"{row.dimension}: {row.group}", message, figures)
 
 
 def population_mismatch(claim: Claim, population: Population) -> Iterator[Finding]:
     """The studies' mix against the target's, and the part of the target that none observed."""
-    table, unit = margins(claim, population), claim.target.unit
-    for dimension, rows in table.groupby("dimension", sort=False):
-        distance = stratum_overlap(rows["source_share"], rows["target_share"]).distance
-        missed = _under_represented(rows) & (rows["target_share"] >= LIMITS["large_group"])
-        if distance <= LIMITS["mix_distance"] and not missed.any():
-            continue
-        gaps = rows["source_share"] - rows["target_share"]
-        # With two groups the gaps mirror each other, and the smaller group is the telling one.
-        worst = rows.loc[(gaps.abs() - 1e-9 * rows["target_share"]).idxmax()]
-        message = (
-            f"The studies differ from the target by {dimension}: the group {worst['group']} is "
-            f"{percent(worst['source_share'])} of their {unit}, as the claim weights them, but "
-            f"{percent(worst['target_share'])} of the target's"
-        )
-        figures = {"distance": distance, **worst[["group", "source_share", "target_share"]]}
-        if population.mortality is not None:
-            ratio = (rows["source_share"] / rows["target_share"]) @ rows["deaths"]
-            figures["mortality_ratio"] = ratio = ratio / rows["deaths"].sum()
-            message += f", and their whole mix by {dimension} has {ratio:.2f} times its mortality"
-        yield Finding("population_mismatch", "warning", str(dimension), f"{message}.", figures)
+    every, unit = margins(claim, population), claim.target.unit
+    found = [
+        finding
+        for _, rows in groupby(every, key=lambda row: row.dimension)
+        for finding in _mismatch(list(rows), unit)
+    ]
+    yield from sorted(found, key=lambda finding: -finding.figures["distance"])
 
-    overlap = stratum_overlap(_source(claim, population), population.groups["size"])
-    if overlap.unobserved_share > LIMITS["unobserved_share"]:
-        message = (
-            f"No study observed {percent(overlap.unobserved_share)} of the target's {unit}"
-            f"{_chiefly(table)}."
-        )
-        figures = {"unobserved_share": overlap.unobserved_share}
+    unobserved = stratum_overlap(
+        _source(claim, population), population.groups["size"]
+    ).unobserved_share
+    if unobserved > LIMITS["unobserved_share"]:
+        bare = [r for r in every if r.source_share <= LIMITS["unobserved_share"] * r.target_share]
+        largest = sorted(bare, key=lambda row: -row.size)[:_NAMED_GROUPS]
+        names = listing((f"{row.dimension} is {row.group}" for row in largest), "or whose")
+        chiefly = f", including virtually all whose {names}" if largest else ""
+        message = f"No study observed {percent(unobserved)} of the target's {unit}{chiefly}."
+        figures = {"unobserved_share": unobserved}
         yield Finding("population_mismatch", "warning", "unobserved groups", message, figures)
+
+
+def _mismatch(rows: list[Margin], unit: str) -> Iterator[Finding]:
+    """The finding for one dimension, if there is one."""
+    source, target, deaths = np.array([(r.source_share, r.target_share, r.deaths) for r in rows]).T
+    distance = total_variation(source, target)
+    missed = any(r.under_represented and r.target_share >= LIMITS["large_group"] for r in rows)
+    if distance <= LIMITS["mix_distance"] and not missed:
+        return
+    # With two groups the gaps mirror each other, and the smaller group is the telling one.
+    worst = rows[int(np.argmax(np.abs(source - target) - 1e-9 * target))]
+    message = (
+        f"The studies differ from the target by {worst.dimension}: the group {worst.group} is "
+        f"{percent(worst.source_share)} of their {unit}, as the claim weights them, but "
+        f"{percent(worst.target_share)} of the target's"
+    )
+    figures = {
+        "distance": distance,
+        **{name: getattr(worst, name) for name in ("group", "source_share", "target_share")},
+    }
+    if deaths.sum() > 0:
+        figures["mortality_ratio"] = ratio = float(source / target @ deaths / deaths.sum())
+        message += f", and their whole mix by {worst.dimension} has {ratio:.2f} times its mortality"
+    yield Finding("population_mismatch", "warning", worst.dimension, f"{message}.", figures)
 
 
 def _source(claim: Claim, population: Population) -> pd.Series:
     studies = claim.behind(claim.published)
     return population.mix(studies, recipe.weights(claim.published, studies))
-
-
-def _under_represented(table: pd.DataFrame) -> pd.Series:
-    return table["source_share"] < LIMITS["under_represented"] * table["target_share"]
-
-
-def _most_deaths(table: pd.DataFrame) -> np.ndarray:
-    """The upper limit of each group's deaths, from its effective number of sampled deaths."""
-    weight = (table["deaths_variance"] / table["deaths"]).where(table["deaths_variance"] > 0, 1.0)
-    return np.asarray(weight * count_upper_limit(table["deaths"] / weight))
-
-
-def _chiefly(table: pd.DataFrame) -> str:
-    """The largest groups that the studies hardly touched, as the end of a sentence."""
-    bare = table[table["source_share"] <= LIMITS["unobserved_share"] * table["target_share"]]
-    names = [
-        f"{row.dimension} {row.group}"
-        for row in bare.nlargest(_NAMED_GROUPS, "target_share").itertuples()
-    ]
-    return f", including nearly all those of {listing(names)}" if names else ""

@@ -1,0 +1,160 @@
+"""The page of one claim's audit."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+from markupsafe import Markup
+
+from mortaudit.core.words import listing, number, percent, significant
+from mortaudit.medical_error import charts, claim_file, recipe, wording
+from mortaudit.medical_error.audit import Audit, claim
+from mortaudit.medical_error.checks import CHECKS
+from mortaudit.medical_error.checks.populations import margins
+from mortaudit.medical_error.wording import COUNTED, about, rate, signed
+from mortaudit.publish import markup, quarto
+from mortaudit.publish.page import Download, Page
+
+_MAX_GROUPS_DRAWN = 30
+
+
+def write(audit: Audit, out: Path) -> Path:
+    """Write an audit as one HTML file that holds its charts and data."""
+    return quarto.render_file(build(audit, Page("claim", standalone=True)), out)
+
+
+def bundled() -> list[Page]:
+    """The site's page for each claim that comes with the package: ``claim-NAME.html``."""
+    return [build(claim(name), Page(f"claim-{name}")) for name in claim_file.bundled()]
+
+
+def build(audit: Audit, page: Page) -> Page:
+    """Fill ``page`` with an audit."""
+    stated, again = audit.claim, audit.reestimate
+    findings = {
+        "check": "The check",
+        "severity": "note, warning or error",
+        "where": "The study, figure or group concerned",
+        "message": "What was found",
+    }
+    text = markup.fill(
+        "claim.qmd",
+        page=page,
+        audit=audit,
+        claim=stated,
+        checks=CHECKS,
+        words=wording,
+        allowed=recipe.sampling_interval(stated, stated.published),
+        download=page.download("findings", Download(audit.table, findings), "The findings"),
+        studies=_studies(page, audit),
+        implied=implied_deaths(page, audit),
+        mix=_mix(page, audit),
+        waterfall=again and waterfall(page, audit.published, again.steps),
+    )
+    page.source = f"{text}\n"
+    return page
+
+
+def rounded(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """A table whose estimated counts have the two digits that a page shows."""
+    names = columns or ("estimate", "lower", "upper")
+    return table.assign(**{name: table[name].round().map(significant) for name in names})
+
+
+def implied_deaths(page: Page, audit: Audit) -> Markup:
+    """The chart of what each study alone implies."""
+    studies, target = audit.studies, audit.claim.target
+    spread = wording.between(studies["deaths"].min(), studies["deaths"].max())
+    drawn = charts.largest(studies)
+    columns = {
+        "study": "The study",
+        "events": "The deaths that it found",
+        "sample": "Its sample",
+        "share": "The part of those deaths that the claim keeps",
+        "deaths": "The deaths that it alone implies in the target",
+        "lower": "The lower exact 95% limit; empty for a model's output",
+        "upper": "The upper limit",
+    }
+    return page.figure(
+        "studies",
+        charts.implied_deaths(drawn, audit.published),
+        title=f"Taken alone, the studies imply {spread} deaths"
+        if len(studies) > 1
+        else f"The study implies {about(studies['deaths'][0])} deaths",
+        subtitle=f"{target.name}: each study's own counts by the claim's recipe, with 95% intervals"
+        + (f", for the {len(drawn)} largest studies" if len(drawn) < len(studies) else ""),
+        description="Dot chart. "
+        + " ".join(f"{row.study}: {about(row.deaths)}." for row in drawn.itertuples()),
+        source="The claim's studies. Extrapolated, not observed.",
+        data=Download(rounded(studies, "deaths", "lower", "upper"), columns),
+    )
+
+
+def waterfall(page: Page, published: float, steps: pd.DataFrame) -> Markup:
+    """The chart of the steps from a published figure to its re-estimate."""
+    final = published + steps["change"].sum()
+    largest = steps.loc[steps["change"].abs().idxmax()]
+    columns = {
+        "step": "The assumption replaced",
+        "basis": "Whether it rests on data, borrowed data or assumption",
+        "change": "Its effect in deaths, averaged over every order of the steps",
+    }
+    changes = (f"{row.step.lower()}, {signed(row.change)}" for row in steps.itertuples())
+    return page.figure(
+        "waterfall",
+        charts.waterfall(published, steps),
+        title=f"From {number(published)} to {about(final)}: the largest step is to "
+        f"{largest['step'].lower()}",
+        subtitle="Change in deaths at each step, averaged over every order of the steps",
+        description=f"Waterfall chart of these steps: {'; '.join(changes)}.",
+        source="Modelled from the claim's studies. Steps are rounded, so they may not sum exactly.",
+        data=Download(rounded(steps, "change"), columns),
+    )
+
+
+def _studies(page: Page, audit: Audit) -> Markup:
+    studies = audit.studies
+    cells = pd.DataFrame(
+        {
+            "Study": studies["study"],
+            "Deaths": studies["events"].map(number),
+            "Sample": studies["sample"].map(number),
+            "What it counted": studies["counted"].map(COUNTED).str.capitalize(),
+            "Share kept": studies["share"].map(percent),
+            "Rate": studies["rate"].map(rate),
+        }
+    )
+    if studies["printed_rate"].notna().any():
+        cells["Rate as printed"] = studies["printed_rate"].map(rate, na_action="ignore")
+    return page.table("counts", cells, caption="The studies behind the claim")
+
+
+def _mix(page: Page, audit: Audit) -> Markup | None:
+    if "population_mismatch" not in audit.raised:
+        return None
+    every = pd.DataFrame(margins(audit.claim, audit.population))
+    gaps = (every["source_share"] - every["target_share"]).abs()
+    table = every.loc[gaps.nlargest(_MAX_GROUPS_DRAWN).index].sort_index()
+    widest = every.loc[gaps.idxmax()]
+    columns = {
+        "dimension": "The way in which the target is divided",
+        "group": "The group",
+        "source_share": "Its share of the studies, as the claim weights them",
+        "target_share": "Its share of the target",
+    }
+    pairs = (
+        f"{row.dimension} {row.group} {percent(row.source_share)} against "
+        f"{percent(row.target_share)}"
+        for row in table.itertuples()
+    )
+    return page.figure(
+        "mix",
+        charts.shares(table),
+        title=f"The studies differ most from the target by {widest['dimension']}",
+        subtitle=f"Share of {audit.claim.target.unit} in each group",
+        description=f"Dot chart of the studies against the target: {listing(pairs)}.",
+        source="The claim's file. Within the groups that a study covers, it is taken to be like "
+        "the target unless its mix is given.",
+        data=Download(every.round(3), columns),
+    )

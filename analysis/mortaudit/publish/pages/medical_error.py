@@ -1,0 +1,281 @@
+"""The report on deaths from medical error."""
+
+from __future__ import annotations
+
+import pandas as pd
+from markupsafe import Markup
+
+from mortaudit.core import disclosure, theme
+from mortaudit.core.words import listing, number, percent
+from mortaudit.inference.base_rate import predictive_value
+from mortaudit.inference.forest import forest
+from mortaudit.inference.random_effects import Prior
+from mortaudit.medical_error import calibration, certificates, charts, context, evidence, wording
+from mortaudit.medical_error.audit import claim
+from mortaudit.medical_error.checks import CHECKS
+from mortaudit.medical_error.reanalysis import ALL_REVIEWS, Reanalysis, reanalyse
+from mortaudit.medical_error.reestimate import usable_studies
+from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS, ROUTES
+from mortaudit.medical_error.schema import Claim
+from mortaudit.medical_error.wording import ROUTE_NAMES, about, between, ranged, rate
+from mortaudit.publish.page import SUPPRESSED, Download, Headline, Page
+from mortaudit.publish.pages import claim as claim_page
+from mortaudit.publish.pages.explorer import deaths_download, explorer
+from mortaudit.sources import choose
+
+_MEASURE = "Preventable deaths a year in US hospitals, with 95% intervals"
+_YEARS_SHOWN = 3
+_FALSE_ALARMS = 0.02
+"""The reviewer in the page's example of a predictive value."""
+
+
+def headlines() -> list[Headline]:
+    """The findings for the front page."""
+    found, third = reanalyse(), evidence.third_leading_cause()
+    first, second = (found.route(name) for name in ROUTES)
+    low, high = sorted([first["estimate"], second["estimate"]])
+    return [
+        Headline(
+            f"{about(low)} or {about(high)}",
+            f"Reviews of deaths point to {_ranged(second)} preventable deaths a year in US "
+            f"hospitals. The studies behind the widely quoted {number(found.published)}, once "
+            f"corrected, give {_ranged(first)}.",
+        ),
+        Headline(
+            percent(max(first["above_third"], second["above_third"])),
+            "The chance that preventable hospital deaths outnumber the third leading cause of US "
+            f"deaths ({number(third.deaths)} in {third.year}) is "
+            f"{percent(first['above_third'])} by the corrected studies and "
+            f"{percent(second['above_third'])} by reviews of deaths, if reviewers judge rightly.",
+        ),
+    ]
+
+
+def build(release: str | None = None) -> Page:
+    """The page. Only its death certificates depend on WHO's ``release``."""
+    page, found, audit = Page("medical-error"), reanalyse(), claim(evidence.CLAIM)
+    page.headlines = headlines()
+    third, totals = evidence.third_leading_cause(), evidence.hospital_totals()
+    pools = found.cohorts[found.cohorts["kind"] != "study"].set_index(["pool", "method", "kind"])
+    typical = pools.loc[(REVIEWS, "bayes", "pooled"), "estimate"]
+    scores, current = calibration.scores()
+    counts = certificates.by_block(release)
+    return page.fill(
+        data=choose.dataset(release=release),
+        found=found,
+        audit=audit,
+        checks=CHECKS,
+        words=wording,
+        ranged=_ranged,
+        studies=usable_studies(audit.claim),
+        plan=audit.claim.reestimate,
+        first=found.route(ADMISSIONS),
+        second=found.route(REVIEWS),
+        second_all=found.route(ALL_REVIEWS),
+        half_missed=[found.under(route, found="50%") for route in ROUTES],
+        all_attributed=found.under(ADMISSIONS, attributable="All"),
+        same_risk=found.under(ADMISSIONS, case_mix="Not at all"),
+        links=found.links.set_index("link").to_dict("index"),
+        pools=pools.to_dict("index"),
+        cohorts=evidence.table("death_reviews"),
+        figures=evidence.figures(),
+        third=third,
+        totals=totals.to_dict(),
+        survey_year=evidence.SURVEY_YEAR,
+        beliefs=context.break_even(found, third["deaths"]),
+        false_alarms=_FALSE_ALARMS,
+        truly=float(
+            predictive_value((typical - _FALSE_ALARMS) / (1 - _FALSE_ALARMS), 1, 1 - _FALSE_ALARMS)
+        ),
+        prior=Prior(),
+        sources=_sources(audit.claim),
+        calibrated=current,
+        scores=scores,
+        recorded=_latest_certificates(counts),
+        routes_chart=_routes(page, found),
+        implied=claim_page.implied_deaths(page, audit),
+        waterfall=claim_page.waterfall(page, found.published, found.steps),
+        cohort_table=_cohort_table(page),
+        cohort_chart=_cohort_chart(page, found),
+        explorer=explorer(page, found, audit.claim),
+        sensitivity=[_sensitivity(page, found, route) for route in ROUTES],
+        best_case=_best_case(page, found),
+        certificates=len(counts) and _certificates(page, counts),
+        diagnostics=_diagnostics(page, found),
+        calibration=_calibration(page, scores),
+    )
+
+
+def _ranged(row: pd.Series) -> str:
+    return ranged(row["estimate"], row["lower"], row["upper"])
+
+
+def _described(rows: pd.DataFrame) -> str:
+    return "Dot chart. " + " ".join(
+        f"{row['label']}: {_ranged(row)}." for _, row in rows.iterrows()
+    )
+
+
+def _sources(stated: Claim) -> list[tuple[str, str]]:
+    ratios = [stated.reestimate.attributable, stated.reestimate.preventable]
+    cited = [(stated.citation, stated.published.status)]
+    cited += [(part.citation, part.status) for part in stated.studies]
+    cited += [(ratio.citation, ratio.status) for ratio in ratios if ratio]
+    tables = pd.concat([evidence.table("death_reviews"), evidence.table("figures")])
+    cited += zip(tables["citation"], tables["status"], strict=True)
+    return sorted({(str(citation), str(status)) for citation, status in cited})
+
+
+def _routes(page: Page, found: Reanalysis) -> Markup:
+    names = ROUTE_NAMES | {ALL_REVIEWS: "Reviews of deaths, with the less comparable added"}
+    rows = found.table.assign(label=found.table["route"].map(names))
+    rows["summary"] = rows["route"].isin(ROUTES)
+    below = (rows["upper"] < found.published).all()
+    return page.figure(
+        "routes",
+        charts.deaths(
+            rows.assign(label=rows["label"] + ": " + rows["estimate"].map(about)),
+            found.published,
+            f"Published: {number(found.published)}",
+        ),
+        title=f"{'Every' if below else 'Not every'} range lies below the published figure, "
+        "taking reviewers at their word",
+        subtitle=_MEASURE,
+        description=_described(rows),
+        source=f"Modelled, for the hospital stays and deaths of {evidence.SURVEY_YEAR}.",
+        data=deaths_download(found.table),
+    )
+
+
+def _cohort_table(page: Page) -> Markup:
+    cohorts = evidence.table("death_reviews")
+    cells = pd.DataFrame(
+        {
+            "Review": cohorts["study"] + ", " + cohorts["country"],
+            "Preventable": cohorts["events"].map(number) + " of " + cohorts["total"].map(number),
+            "Comparable": cohorts["comparable"].map({True: "Yes", False: "No"}),
+            "Why": cohorts["reason"],
+        }
+    )
+    return page.table("reviews", cells, caption="Reviews of hospital deaths that publish counts")
+
+
+def _cohort_chart(page: Page, found: Reanalysis) -> Markup:
+    table = found.cohorts[found.cohorts["method"] == "bayes"]
+    comparable, every = (table[table["pool"] == name] for name in (REVIEWS, ALL_REVIEWS))
+    rest = every[(every["kind"] != "study") | ~every["study"].isin(comparable["study"])]
+    rows = pd.concat([comparable, rest], ignore_index=True)
+    sizes = table[table["kind"] == "study"].value_counts("pool")
+    pooled = rows["pool"].map(
+        {REVIEWS: f"these {sizes[REVIEWS]}", ALL_REVIEWS: f"all {sizes[ALL_REVIEWS]}"}
+    )
+    rows["summary"] = rows["kind"] != "study"
+    rows["label"] = rows["study"].mask(rows["summary"], rows["study"] + ", from " + pooled)
+    typical = rows.loc[rows["kind"] == "pooled", "estimate"].iloc[0]
+    columns = {
+        "label": "The review, or the pool",
+        "events": "Deaths judged preventable",
+        "total": "Deaths reviewed",
+        "estimate": "Their share",
+        "lower": "The lower end of the 95% interval",
+        "upper": "The upper end",
+    }
+    spans = (f"{r.label} {rate(r.lower, 2)} to {rate(r.upper, 2)}" for r in rows.itertuples())
+    return page.figure(
+        "reviews",
+        forest(rows, axis="Share of hospital deaths", labels=theme.percent_labels),
+        title=f"Comparable reviews find {percent(typical, 1)} of hospital deaths preventable",
+        subtitle="Share judged preventable, with 95% intervals; diamonds are pools",
+        description=f"Forest plot: {listing(spans)}.",
+        source="The reviews above, observed. Pools and new settings are modelled.",
+        data=Download(rows.round(4), columns),
+    )
+
+
+def _sensitivity(page: Page, found: Reanalysis, route: str) -> Markup:
+    changed = found.sensitivity[found.sensitivity["route"] == route]
+    main = found.table[found.table["route"] == route].assign(kind="main", change="Main estimate")
+    rows = pd.concat([main, changed], ignore_index=True)
+    rows = rows.assign(label=rows["change"], summary=rows["kind"] == "main")
+    return page.figure(
+        f"sensitivity-{route.replace(' ', '-')}",
+        charts.deaths(rows, main["estimate"].item()),
+        title=f"{ROUTE_NAMES[route]}: these changes give estimates of "
+        f"{between(rows['estimate'].min(), rows['estimate'].max())}",
+        subtitle=f"{_MEASURE}, changing one thing at a time",
+        description=_described(rows),
+        source="Modelled. Differences under 3% are within the noise of the simulation.",
+        data=deaths_download(rows, change="What was changed", kind="A prior, study or assumption"),
+    )
+
+
+def _best_case(page: Page, found: Reanalysis) -> Markup:
+    table = context.best_case(found)
+    cells = pd.DataFrame(
+        {
+            "Argument": table["argument"] + " (" + table["citation"] + ")",
+            "US deaths a year": table["deaths"].map(about),
+        }
+    )
+    caption = "What each argument gives, taken alone; they overlap, so do not add them"
+    return page.table("best-case", cells, caption=caption)
+
+
+def _protected(counts: pd.DataFrame) -> pd.DataFrame:
+    recent = counts[counts["year"] > counts["year"].max() - _YEARS_SHOWN]
+    summed = recent.assign(summed=recent["block"].isin(certificates.BLOCKS))
+    return disclosure.protect(summed, "deaths", ["year", "summed"])
+
+
+def _latest_certificates(counts: pd.DataFrame) -> dict[str, float] | None:
+    """The latest year's total and its share in Y83-Y84, unless that block is hidden."""
+    latest = counts[(counts["year"] == counts["year"].max()) & (counts["block"] != "Y88")]
+    shown = len(latest) and _protected(latest).set_index("block")["deaths"].fillna(0)["Y83-Y84"]
+    if not shown:
+        return None
+    total = latest["deaths"].sum()
+    return {"year": latest["year"].max(), "total": total, "no_mishap": shown / total}
+
+
+def _certificates(page: Page, counts: pd.DataFrame) -> Markup:
+    table, meanings = _protected(counts), certificates.BLOCKS | certificates.LATE_EFFECTS
+    text = table["deaths"].astype(float).map(number).mask(table["suppressed"], SUPPRESSED)
+    wide = table.assign(text=text).pivot(index="block", columns="year", values="text")
+    cells = wide.rename(index=lambda block: f"{meanings[block]} ({block})", columns=str)
+    columns = {
+        "block": "ICD-10 codes",
+        "year": "The year of death",
+        "deaths": "US deaths with this underlying cause",
+        "suppressed": "Whether the count is hidden, as under 10 or to protect one that is",
+    }
+    return page.table(
+        "certificates",
+        cells.reset_index(names="Underlying cause"),
+        caption="US deaths certified to adverse effects of care",
+        data=Download(table, columns),
+    )
+
+
+def _diagnostics(page: Page, found: Reanalysis) -> Markup:
+    table = found.diagnostics
+    cells = pd.DataFrame(
+        {
+            "Fit": table["fit"].str.capitalize(),
+            "Divergences": table["divergences"].map(number),
+            "Largest R-hat": table["r_hat"].map("{:.3f}".format),
+            "Fewest effective draws": table["effective_draws"].map(about),
+        }
+    )
+    return page.table("diagnostics", cells, caption="How the sampling went")
+
+
+def _calibration(page: Page, scores: pd.DataFrame) -> Markup:
+    cells = pd.DataFrame(
+        {
+            "Model and quantity": scores["model"].str.capitalize() + ": " + scores["quantity"],
+            "Simulations": scores["runs"].map(number),
+            "90% interval held the truth": scores["coverage_90"].map(percent),
+            "Ranks uniform": scores["passed"].map({True: "Yes", False: "No"}),
+        }
+    )
+    return page.table("calibration", cells, caption="The models on simulated data of known truth")

@@ -1,0 +1,80 @@
+"""``claim``, ``pool``, and the effective draws a second of the pooling model."""
+
+import re
+import time
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import inference_baselines as baselines
+import mortaudit
+import timing
+from mortaudit.inference import random_effects
+from mortaudit.inference.sampling import diagnose
+from mortaudit.medical_error import claim_file, evidence
+from timing import Comparison
+
+SURVEY = claim_file.FOLDER / f"{evidence.SURVEY}.csv"
+
+
+def simulated_studies(count):
+    rng = np.random.default_rng(count)
+    total = rng.integers(100, 2000, count)
+    events = rng.binomial(total, expit(rng.normal(-3.3, 0.4, count)))
+    return pd.DataFrame({"study": range(count), "events": events, "total": total})
+
+
+def repeated_claim(copies):
+    """The bundled claim, with its four studies entered many times under new names."""
+    text = (claim_file.FOLDER / f"{evidence.CLAIM}.toml").read_text()
+    start, end = text.index("[[studies]]"), text.index("[reestimate]")
+    renamed = (re.sub(r'(?m)^name = "', f'name = "{n} ', text[start:end]) for n in range(1, copies))
+    return text[:end] + "".join(renamed)
+
+
+def command_and_call(name, size, path, *more):
+    arguments = [str(argument) for argument in (path, *more)]
+    script = f"import inference_baselines as b; b.{name}(*{arguments})"
+    ours, theirs = timing.command(name, path, repeat=3), timing.python(script, repeat=3)
+    yield Comparison(f"`{name}`, command, {size}", ours.seconds, theirs.seconds)
+    ours = timing.call(lambda: getattr(mortaudit, name)(path), 5)
+    theirs = timing.call(lambda: getattr(baselines, name)(*arguments), 5)
+    yield Comparison(f"`{name}`, call, {size}", ours, theirs)
+
+
+def draws_a_second(label, events, total):
+    """Compilation is left out of both. Ours includes its diagnostics; the baseline has none."""
+    settings = random_effects.SETTINGS
+
+    def effective(draws):
+        chains = {name: np.reshape(draws[name], (settings.chains, -1)) for name in ("mean", "tau")}
+        return diagnose(chains, 0).effective_draws
+
+    random_effects.posterior(events, total, cache=False)
+    start = time.perf_counter()
+    fit = random_effects.posterior(events, total, cache=False)
+    seconds = time.perf_counter() - start
+    plain = baselines.posterior(events, total, settings.draws)
+    theirs = effective({name: plain[name].to_numpy() for name in ("mean", "tau")})
+    rates = effective(fit) / seconds, theirs / plain.attrs["sampling_time"]
+    return Comparison(f"effective draws, {label}", *rates, "a second", more_is_better=True)
+
+
+def run(scratch):
+    for count in (5, 2000):
+        simulated_studies(count).to_csv(scratch / "studies.csv", index=False)
+        yield from command_and_call("pool", f"{count:,} studies", scratch / "studies.csv")
+    for copies in (1, 250):
+        (scratch / "claim.toml").write_text(repeated_claim(copies))
+        size = f"{4 * copies:,} studies"
+        yield from command_and_call("claim", size, scratch / "claim.toml", SURVEY)
+
+    admissions = mortaudit.claim(evidence.CLAIM).studies.dropna(subset="lower")
+    reviews, many = evidence.table("death_reviews").query("comparable"), simulated_studies(100)
+    for label, events, total in (
+        ("3 studies of admissions", admissions["events"], admissions["sample"]),
+        ("5 death reviews", reviews["events"], reviews["total"]),
+        ("100 studies", many["events"], many["total"]),
+    ):
+        yield draws_a_second(label, events.to_numpy(), total.to_numpy())
