@@ -6,8 +6,6 @@ after changing a named set.
 """
 
 import json
-import os
-import tempfile
 from dataclasses import asdict
 
 import numpy as np
@@ -19,7 +17,7 @@ from mortaudit.codes import ages
 from mortaudit.codes.lists import DETAILED, LISTS, select
 from mortaudit.codes.ranges import Codes, covered_by, icd10_text, parse
 from mortaudit.codes.sets import ALL, CodeSet, named_sets
-from mortaudit.sources import table
+from mortaudit.sources import store, table
 from mortaudit.sources.dataset import within
 from mortaudit.sources.releases import SUMMARY, open_release
 
@@ -103,8 +101,7 @@ if __name__ == "__main__":
     inputs = [
         f"{name}/{file.name}" for name in RELEASES for file in sorted((folder / name).iterdir())
     ]
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["MORTAUDIT_HOME"] = scratch
+    with store.temporary():
         stored = [
             open_release(mortaudit.ingest(folder / name, release=name).release) for name in RELEASES
         ]

@@ -26,6 +26,7 @@ _PUBLIC = {
     "quality": "audit.quality",
     "releases": "sources.releases",
     "report": "publish.report",
+    "update": "publish.update",
     "validate": "suicide.validation",
 }
 __all__ = list(_PUBLIC)

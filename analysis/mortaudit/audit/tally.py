@@ -183,7 +183,7 @@ def _sums(
         most=(most.fill_null(least).cast(pl.Int64) * possible).sum(),
         found=possible.sum(),
         unbounded=(most.is_null() & possible).any(),
-        straddled=(inside != possible).any(),
+        straddled=((inside != possible) & (pl.col("hidden") == 0)).any(),
     )
     if by_age:
         room = pl.min_horizontal(most - pl.sum_horizontal(AGE_COLUMNS), "hidden_max").fill_null(0)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 from mortaudit.core.errors import InputError
@@ -22,6 +22,7 @@ _ICD7_TO_9 = re.compile(r"(E[0-9]{3}|V[0-9]{2}|[0-9]{3})(?:\.?([0-9]))?")
 _ICD11 = re.compile(r"([1-9A-Z][A-Z][0-9][0-9A-Z])(?:\.?([0-9A-Z]{1,2}))?")
 _EXAMPLES = {10: "X70, X70.0 or X60-X84", 11: "PC70 or PB80-PD3Z"}
 _END = 36**6
+_BASE_36 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
 @dataclass(frozen=True)
@@ -102,18 +103,47 @@ def covered_by(cause: str, revision: int) -> Codes:
         return Codes()
 
 
+def as_text(codes: Codes, revision: int) -> str:
+    """Codes as text that ``parse`` reads back."""
+    write = _icd11_ends if revision == 11 else partial(_decimal_ends, revision=revision)
+    ends = (write(start, end) for start, end in codes.spans)
+    return ",".join(first if first == last else f"{first}-{last}" for first, last in ends if first)
+
+
 def icd10_text(codes: Codes) -> str:
     """ICD-10 codes as text that ``parse`` reads back."""
+    return as_text(codes, 10)
 
+
+def _decimal_ends(start: int, end: int, revision: int) -> tuple[str, str]:
     def code(position: int, whole: bool) -> str:
-        full = f"{chr(ord('A') + position // 1000)}{position % 1000:03d}"
-        return full[:3] if whole else full
+        letter, digits = divmod(position, 1000)
+        if revision == 10:
+            full = f"{chr(ord('A') + letter)}{digits:03d}"
+        elif letter >= 20:
+            full = f"V{digits:03d}"
+        else:
+            full = f"{'E' * (letter >= 10)}{position % 10_000:04d}"
+        return full[:-1] if whole else full
 
-    ends = ((code(a, a % 10 == 0), code(b - 1, b % 10 == 0), b - a) for a, b in codes.spans)
-    return ",".join(
-        max(first, last, key=len) if first == last or size == 1 else f"{first}-{last}"
-        for first, last, size in ends
-    )
+    wide = end - start > 1
+    return code(start, wide and start % 10 == 0), code(end - 1, wide and end % 10 == 0)
+
+
+def _icd11_ends(start: int, end: int) -> tuple[str, str]:
+    """The first and last code in a span, whose own ends may fall between codes."""
+
+    def digits(position: int) -> str:
+        return "".join(_BASE_36[position // 36**place % 36] for place in range(5, -1, -1))
+
+    while not _ICD11.fullmatch(first := digits(start)) and start < end:
+        start = (start // 36**3 + 1) * 36**3
+    while not _ICD11.fullmatch(last := digits(end - 1)) and start < end:
+        end = (end - 1) // 36**3 * 36**3
+    if start >= end:
+        return "", ""
+    first, last = first[:4] + first[4:].rstrip("0"), last[:4] + last[4:].rstrip("Z")
+    return first, last
 
 
 def _span(code: str, revision: int) -> Span | None:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 
 import pandas as pd
 
 from mortaudit.core.errors import InputError
-from mortaudit.core.years import Years
-from mortaudit.sources.dataset import Dataset
+from mortaudit.core.years import Years, window
+from mortaudit.sources.dataset import Dataset, country_codes
 from mortaudit.sources.releases import open_release
 
-Table = str | PathLike[str] | pd.DataFrame
-Source = Table | Dataset | None
+type Table = str | PathLike[str] | pd.DataFrame
+type Source = Table | Dataset | None
 Columns = str | Mapping[str, str] | None
 Country = str | Sequence[str] | None
 
@@ -26,10 +26,28 @@ def dataset(
     country: Country = None,
     years: Years | None = None,
     population: Table | None = None,
+    by: Collection[str] = ("year", "region", "sex"),
 ) -> Dataset:
-    """The data that the shared options name. ``country`` and ``years`` fill a file's gaps."""
+    """The data that the shared options name. ``country`` and ``years`` fill a file's gaps.
+
+    ``by`` names the columns that the result keeps apart. Deaths that a file counts only in a
+    total widen the bounds of each part that is kept apart; a sum over the parts stays exact.
+    """
     if isinstance(source, Dataset):
         return source
     if source is None:
+        if columns or population is not None:
+            raise InputError("--columns and --population describe your own file; add --from FILE.")
         return open_release(release)
-    raise InputError("Own files cannot be read yet.")
+    if release:
+        raise InputError("--from reads your own file in place of a release; drop --release.")
+    from mortaudit.sources.own import reader
+
+    return reader.read(
+        source,
+        mapping=columns,
+        countries=country_codes(country) if country else (),
+        years=None if years is None else window(years),
+        population=population,
+        by=by,
+    )

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from mortaudit.codes.ages import FINEST
 from mortaudit.core.cache import digest
 from mortaudit.core.errors import InputError
 from mortaudit.core.years import Window
@@ -23,6 +25,38 @@ class SourceFile:
     name: str
     sha256: str
     rows: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reading:
+    """How a user's file was read, and what became of each of its rows.
+
+    Attributes:
+        layout: The known layout that it has, if any.
+        rows: The rows below its header.
+        columns: The column that was read for each role.
+        records: Whether each row is one death.
+        left_out: The lines that added no deaths, by reason.
+        uncoded: Rows whose cause cannot be read: ``iso3``, ``year``, ``line``, ``text``, ``deaths``.
+        duplicates: Rows that repeat an earlier one; None where repeats cannot be told.
+        mismatches: Totals whose ``stated`` count differs from that of their ``parts``.
+        hides: Whether the file says that it leaves out small rows.
+    """
+
+    layout: str
+    rows: int
+    columns: Mapping[str, str] = field(default_factory=dict)
+    records: bool = False
+    left_out: Mapping[str, np.ndarray] = field(default_factory=dict)
+    uncoded: pl.DataFrame | None = None
+    duplicates: pl.DataFrame | None = None
+    mismatches: pl.DataFrame | None = None
+    hides: bool = False
+
+    @property
+    def used(self) -> int:
+        """How many rows went into the deaths table."""
+        return self.rows - sum(map(len, self.left_out.values()))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,6 +81,10 @@ class Dataset:
         summary: Whether this is the bundled summary, which has only groups of codes.
         files: Where it came from.
         remarks: What every result from these data should say.
+        reading: For a user's own data, the account of its rows.
+        national: Whether counted slices are whole countries, though perhaps not every age or cause.
+        periods: Where deaths are pooled over years, the window that each last year stands for.
+        ages: A mask of the age cells that the data hold. Outside them, zero means unknown.
     """
 
     name: str
@@ -63,6 +101,10 @@ class Dataset:
     summary: bool = False
     files: tuple[SourceFile, ...] = ()
     remarks: tuple[str, ...] = ()
+    reading: Reading | None = None
+    national: bool = True
+    periods: Mapping[int, Window] = field(default_factory=dict)
+    ages: int = FINEST
 
     @staticmethod
     def from_rows(name: str, rows: pl.DataFrame, covers: str = "", **details: Any) -> Dataset:
@@ -74,7 +116,11 @@ class Dataset:
     @property
     def fingerprint(self) -> str:
         """Stands for the content in a cache key."""
-        return digest([self.summary, self.name, sorted(file.sha256 for file in self.files)])
+        content = [self.summary, self.name, sorted(file.sha256 for file in self.files)]
+        if self.reading:  # The options with which a file is read change what it holds.
+            tables = (self.rows.collect(), self.slices, self.population)
+            content.append([rows.hash_rows().sum() for rows in tables])
+        return digest(content)
 
     def last_years(self, count: int = 3) -> Window:
         """The window that ends with the last year for which anything is held or listed."""
@@ -95,12 +141,17 @@ class Dataset:
         """The codes that a user asked for, checked."""
         if country is None:
             return None
-        asked = re.split(r"[,\s]+", country.strip(", ")) if isinstance(country, str) else country
-        codes = list(dict.fromkeys(str(code).upper() for code in asked))
+        codes = country_codes(country)
         for code in codes:
             if code not in reference.area_names() and code not in self.slices["iso3"]:
                 raise InputError(f"{code[:40]!r} is not a country; give an ISO3 code such as USA.")
         return codes
+
+
+def country_codes(country: str | Sequence[str]) -> list[str]:
+    """The codes in ``--country``."""
+    asked = re.split(r"[,\s]+", country.strip(", ")) if isinstance(country, str) else country
+    return list(dict.fromkeys(str(code).upper() for code in asked))
 
 
 def within(countries: Sequence[str] | None, years: Window | None) -> pl.Expr:

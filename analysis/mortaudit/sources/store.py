@@ -13,8 +13,10 @@ from __future__ import annotations
 
 import json
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -80,7 +82,21 @@ def published(files: Iterable[StoredFile]) -> str | None:
 
 def root() -> Path:
     """The store's folder."""
-    return paths.home() / "store"
+    return _STAND_IN.get() or paths.home() / "store"
+
+
+_STAND_IN: ContextVar[Path | None] = ContextVar("stand-in store", default=None)
+
+
+@contextmanager
+def temporary() -> Iterator[None]:
+    """Work on an empty store that is then thrown away, leaving the user's as it is."""
+    with tempfile.TemporaryDirectory(prefix="mortaudit-") as folder:
+        token = _STAND_IN.set(Path(folder))
+        try:
+            yield
+        finally:
+            _STAND_IN.reset(token)
 
 
 def read_manifest() -> Manifest:

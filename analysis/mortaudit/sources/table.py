@@ -46,7 +46,7 @@ SCHEMA = pl.Schema(
         "hidden": pl.Int32,
         "hidden_max": pl.Int32,
         "age_fault": pl.Boolean,
-        **dict.fromkeys(AGE_COLUMNS, pl.Int32),
+        **dict.fromkeys(AGE_COLUMNS, pl.Int32()),
     }
 )
 POPULATION_SCHEMA = pl.Schema(

@@ -58,12 +58,17 @@ def is_workbook(start: bytes) -> bool:
 
 def decode(name: str, content: bytes) -> str:
     """Bytes as text."""
+    return content.decode(encoding(name, content)).removeprefix("\ufeff")
+
+
+def encoding(name: str, content: bytes) -> str:
+    """The encoding of a text, or of whole lines of it."""
     from charset_normalizer import from_bytes
 
     best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if best is None:
         raise InputError(f"{name} is not text; save it as CSV in UTF-8.")
-    return str(best)
+    return best.encoding
 
 
 def grids(name: str, content: bytes) -> Iterator[Grid]:
@@ -91,7 +96,9 @@ def _sheets(name: str, content: bytes) -> Iterator[Grid]:
             refuse_large(name, sum(part.file_size for part in parts))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for sheet in book.sheet_names:
-            cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            cells = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             yield [list(map(text, row)) for row in cells]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{name} is not a whole workbook ({error}); get it again.") from error

@@ -28,7 +28,7 @@ from mortaudit.suicide.labels import METHOD_TITLES, with_interval
 from mortaudit.suicide.regression import SAMPLING
 from mortaudit.suicide.states import member_states
 from mortaudit.suicide.studies import USED, describe
-from mortaudit.suicide.study_file import Studies, bundled_studies, read_studies
+from mortaudit.suicide.study_file import bundled_studies, read_studies
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -124,7 +124,7 @@ def methods(
     by: str | Sequence[str] | None = None,
     country: choose.Country = None,
     model: str | None = None,
-    studies: Studies | None = None,
+    studies: choose.Table | None = None,
     sensitivity: bool = False,
     assumptions: Assumptions | None = None,
     release: str | None = None,

@@ -27,6 +27,7 @@ MAX_PARETO_K = 0.7
 MIN_REWEIGHTED_DRAWS = 100
 
 _POOL = 600
+_MOMENT_MATCHES = 8
 _SIZES_PER_PREDICTION = 200
 
 
@@ -84,14 +85,14 @@ class Problem:
         effects = sizes_of(z, 1.0) ** 2 @ self.data["kernels"]
         return effects.reshape(*z.shape[:-1], *self.error.shape) + self.data["known"]
 
-    def log_likelihood(self, z: np.ndarray) -> np.ndarray:
-        """The log density of the evidence for each ``z``, up to a constant."""
+    def log_posterior(self, z: np.ndarray) -> np.ndarray:
+        """The log density of each ``z``, up to a constant."""
         found = []
         for batch in np.array_split(z, max(1, len(z) // 20)):
             for covariance in self.covariance(batch):
                 factor, whitened = _whiten(covariance, self.value)
                 found.append(-whitened @ whitened / 2 - np.log(factor.diagonal()).sum())
-        return np.array(found)
+        return np.array(found) - (z**2).sum(axis=1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,9 +116,9 @@ class Posterior:
     sampled: Posterior | None = None
 
     @cached_property
-    def log_likelihood(self) -> np.ndarray:
-        """Of the evidence, at each draw."""
-        return self.problem.log_likelihood(self.z)
+    def log_posterior(self) -> np.ndarray:
+        """At each draw."""
+        return self.problem.log_posterior(self.z)
 
     def draw(
         self, targets: np.ndarray, count: int, rng: np.random.Generator, widen: Any = 1.0
@@ -166,18 +167,34 @@ def posterior(
 
 
 def _reweight(near: Posterior, problem: Problem) -> Posterior | None:
+    """Pareto-smoothed importance sampling, with moment matching (Paananen et al. 2021).
+
+    While the weights are unreliable, the draws are shifted and stretched towards their weighted
+    moments. An affine map's Jacobian is constant, so it drops out of the weights.
+    """
     from arviz_stats.base import array_stats
 
-    log_ratio = problem.log_likelihood(near.z) - near.log_likelihood
-    if np.ptp(log_ratio) < 1e-6:  # No tail to fit.
-        return Posterior(problem, near.z, near.weights, near.diagnostics, 0.0, near)
-    # psislw expects the log-likelihood of what is left out, so it negates its argument.
-    log_weights, pareto_k = array_stats.psislw(-log_ratio)
-    weights = np.exp(log_weights - log_weights.max())
-    weights /= weights.sum()
-    if pareto_k <= MAX_PARETO_K and 1 / (weights @ weights) >= MIN_REWEIGHTED_DRAWS:
-        return Posterior(problem, near.z, weights, near.diagnostics, float(pareto_k), near)
+    z = near.z
+    for _ in range(_MOMENT_MATCHES + 1):
+        log_ratio = problem.log_posterior(z) - near.log_posterior
+        if np.ptp(log_ratio) < 1e-6:  # The same posterior, and no tail to fit.
+            return Posterior(problem, z, near.weights, near.diagnostics, 0.0, near)
+        # psislw expects the log-likelihood of what is left out, so it negates its argument.
+        log_weights, pareto_k = array_stats.psislw(-log_ratio)
+        weights = _normalised(log_weights)
+        if pareto_k <= MAX_PARETO_K and 1 / (weights @ weights) >= MIN_REWEIGHTED_DRAWS:
+            return Posterior(problem, z, weights, near.diagnostics, float(pareto_k), near)
+        # Moments that rest on a few draws would be noise, so take a shorter step.
+        while 1 / (weights @ weights) < MIN_REWEIGHTED_DRAWS:
+            weights = _normalised(log_ratio := 0.8 * log_ratio)
+        mean = weights @ z
+        z = mean + (z - z.mean(axis=0)) * np.sqrt(weights @ (z - mean) ** 2) / z.std(axis=0)
     return None
+
+
+def _normalised(log_weights: np.ndarray) -> np.ndarray:
+    weights = np.exp(log_weights - log_weights.max())
+    return weights / weights.sum()
 
 
 def _whiten(covariance: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

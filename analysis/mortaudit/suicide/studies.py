@@ -18,6 +18,7 @@ from mortaudit.suicide.study_file import partition
 
 USED = "used"
 MAX_STUDIES = 200
+_SAME_FIGURE = 0.005
 _SERIES = ["iso3", "source_type", "place"]
 _COLUMNS = [*_SERIES, "years", "suicides", "groups", "use", "status", "citation", "added"]
 
@@ -137,26 +138,33 @@ def describe(chosen: Mapping[Study, str]) -> pd.DataFrame:
 
 def _size(rows: pd.DataFrame) -> float:
     """The suicides in a study: of both sexes if it says, else of each added up."""
-    sizes = rows.groupby("sex")["of_suicides"].max().dropna()
-    return float(sizes.get("both", sizes.sum(min_count=1)))
+    sizes = _sizes(rows)
+    return sizes.get("both", sum(sizes.values()) or np.nan)
+
+
+def _sizes(rows: pd.DataFrame) -> dict[str, float]:
+    """The largest denominator that the rows state for each sex."""
+    stated = zip(rows["sex"].tolist(), rows["of_suicides"].tolist(), strict=True)
+    return dict(sorted((sex, size) for sex, size in stated if size > 0))
 
 
 def _tallies(rows: pd.DataFrame, female: float, assumptions: Assumptions) -> dict[str, Tally]:
     where = rows["where"].iloc[0]
     shares: dict[str, dict[frozenset[str], float]] = {"both": {}, "male": {}, "female": {}}
-    for row in rows.itertuples():
-        if not np.isclose(shares[row.sex].setdefault(row.group, row.share), row.share, atol=0.005):
+    for sex, group, share, line in rows[["sex", "group", "share", "where"]].to_numpy():
+        if abs(shares[sex].setdefault(group, share) - share) > _SAME_FIGURE:
             raise InputError(
-                f"{row.where} gives another figure for a method of the same study; remove one, or "
+                f"{line} gives another figure for a method of the same study; remove one, or "
                 "tell the studies apart by their years or place."
             )
-    sizes = rows.groupby("sex")["of_suicides"].max().reindex(["male", "female"])
-    female = sizes["female"] / sizes.sum() if sizes.notna().all() else female
+    sizes = _sizes(rows)
+    if sizes.keys() >= {"male", "female"}:
+        female = sizes["female"] / (sizes["male"] + sizes["female"])
     for group in shares["male"].keys() & shares["female"].keys():
         mixed = female * shares["female"][group] + (1 - female) * shares["male"][group]
         shares["both"].setdefault(group, mixed)
     size = np.nan_to_num(_size(rows), nan=assumptions.unstated_size)
-    sizes = sizes.fillna({"male": size * (1 - female), "female": size * female})
+    sizes = {"male": size * (1 - female), "female": size * female} | sizes
     tallies = {}
     for sex, given in zip(SEXES, shares.values(), strict=True):
         if given:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from functools import cache
-from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -15,11 +14,11 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import listing
 from mortaudit.sources import reference
+from mortaudit.sources.choose import Table
 from mortaudit.sources.text_tables import LINE, column_key, numbers, read_table
 from mortaudit.suicide import tree
 from mortaudit.suicide.assumptions import default_assumptions
 
-Studies = str | PathLike[str] | pd.DataFrame
 UNSPECIFIED = "unspecified"
 MAX_ROWS = 2000
 
@@ -44,7 +43,7 @@ def bundled_studies() -> pd.DataFrame:
     return read_studies(DATA / "suicide/studies.csv").assign(added=False)
 
 
-def read_studies(studies: Studies) -> pd.DataFrame:
+def read_studies(studies: Table) -> pd.DataFrame:
     """Checked rows, each with a ``group`` of methods, its ``share``, and ``where`` it was read."""
     if isinstance(studies, pd.DataFrame):
         name, text = "The table of studies", _as_text(studies)

@@ -35,6 +35,7 @@ PESTICIDE_SPLIT = 0
 POISON_SPLITS = (PESTICIDE_SPLIT, 3)
 """The splits that set poisoning against other methods."""
 
+_FIRST, _EITHER = SIDES[:, 0].astype(float), SIDES.any(axis=1).astype(float)
 _LARGEST_LOGIT = 20.0
 
 
@@ -53,7 +54,8 @@ def shares_of(logits: np.ndarray) -> np.ndarray:
     """Shares ``[..., method]``, which sum to 1, from log-odds ``[..., split]``."""
     logits = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
     log_second = -np.log1p(np.exp(logits))
-    return np.exp(logits @ SIDES[:, 0] + log_second @ SIDES.any(axis=1))
+    log_shares = np.tensordot(logits, _FIRST, 1) + np.tensordot(log_second, _EITHER, 1)
+    return np.exp(log_shares)
 
 
 def female_fractions(logits: np.ndarray, contrasts: np.ndarray, female: np.ndarray) -> np.ndarray:

@@ -1,0 +1,177 @@
+"""The parts of the world-estimate report that test it: other assumptions, others' work, scores."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from mortaudit.core.words import listing, percent, period
+from mortaudit.publish.page import Download, Page
+from mortaudit.suicide import plots
+from mortaudit.suicide.assumptions import default_assumptions
+from mortaudit.suicide.estimate import HEADLINE, MODEL_VERSION
+from mortaudit.suicide.holdouts import TITLES
+from mortaudit.suicide.labels import METHOD_TITLES, PREDICTOR_TITLES, with_interval
+from mortaudit.suicide.methods import Methods
+from mortaudit.suicide.scores import Scores, committed_scores
+from mortaudit.suicide.studies import USED
+
+_SCORE_COLUMNS = {
+    "holdout": "What was hidden: each country, each region, the agricultural fifth, or a study's",
+    "model": "The predictor",
+    "coverage_90": "The share of held-out counts within their 90% predictive interval",
+    "width_90": "That interval's mean width, as a share of suicides",
+}
+_SHORT = {"country": "Country", "region": "Region", "agricultural": "Farming", "study": "Study"}
+
+
+def parts(page: Page, estimate: Methods) -> dict[str, Any]:
+    """What the template needs for these sections."""
+    scores, varied = committed_scores(), estimate.sensitivity
+    pesticide = None if varied is None else varied[varied["method"] == "pesticide"]
+    return {
+        "varied": pesticide,
+        "sensitivity": varied is not None and _sensitivity(page, varied, estimate),
+        "comparison": _comparison(page, estimate),
+        "scores": scores,
+        "same_inputs": scores.input_hash == estimate.input_hash,
+        "same_model": scores.model_version == scores.calibration["model_version"] == MODEL_VERSION,
+        "score": scores.table.set_index(["holdout", "model"]).to_dict("index"),
+        "paired": scores.comparisons.set_index(["holdout", "against"]).to_dict("index"),
+        "study_bias": scores.by_method.set_index(["holdout", "model", "method"])["bias"].get(
+            ("study", HEADLINE, "pesticide"), 0.0
+        ),
+        "errors": _errors(page, scores),
+        "coverage": _coverage(page, scores),
+        "fits": estimate.diagnostics,
+        "assumed": default_assumptions(),
+        "source_errors": _source_errors(page),
+        "studies": _studies(page, estimate),
+        "used": estimate.studies[estimate.studies["use"] == USED],
+    }
+
+
+def points(change: float) -> str:
+    """A change in a share, as signed percentage points."""
+    return f"{100 * change:+z.1f}".replace("-", "−").replace("+0.0", "0.0")
+
+
+def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
+    rows = varied[varied["method"] == "pesticide"].set_index("scenario")
+    cells = pd.DataFrame(
+        {
+            "What is changed": rows["change"],
+            "Pesticide": map(with_interval, rows["share"], rows["lower"], rows["upper"]),
+            "Shift, points": rows["shift"].map(points),
+        }
+    )
+    columns = {
+        "scenario": "A short name for the change",
+        "change": "What is changed",
+        "method": "The group of methods",
+        "share": "Its share of the world's suicides in the full model",
+        "lower": "The lower end of the share's 95% interval",
+        "upper": "The upper end",
+    }
+    caption = f"The world's share under other assumptions, {period(*estimate.years)}"
+    return page.table("varied", cells, caption=caption, data=Download(varied.round(3), columns))
+
+
+def _comparison(page: Page, estimate: Methods) -> Markup:
+    rows = estimate.comparison
+    theirs = [
+        percent(row.share, 1)
+        if pd.isna(row.lower)
+        else with_interval(row.share, row.lower, row.upper)
+        for row in rows.itertuples()
+    ]
+    ours = map(with_interval, rows["our_share"], rows["our_lower"], rows["our_upper"])
+    cells = pd.DataFrame(
+        {
+            "Source": rows["source"],
+            "Area": rows["area"].str.capitalize(),
+            "Its years": rows["years"],
+            "Its share": theirs,
+            f"Ours, {period(*estimate.years)}": list(ours),
+        }
+    )
+    caption = "Published shares of suicides involving pesticides, taken from secondary sources"
+    return page.table("published", cells, caption=caption)
+
+
+def _errors(page: Page, scores: Scores) -> Markup:
+    full, naive = (
+        scores.table.set_index("holdout").query("model == @m") for m in (HEADLINE, "naive")
+    )
+    wins = int((full["tv_error"] < naive["tv_error"]).sum())
+    described = (
+        f"{TITLES[row.holdout].lower()}, {PREDICTOR_TITLES[row.model].lower()}, {row.tv_error:.3f}"
+        for row in scores.table.query("model in [@HEADLINE, 'naive']").itertuples()
+    )
+    columns = _SCORE_COLUMNS | {
+        "countries": "The countries scored",
+        "tv_error": "The mean share of a country's suicides that is put in the wrong group",
+        "standard_error": "Its standard error",
+    }
+    return page.figure(
+        "errors",
+        plots.validation_plot(scores.table),
+        title=f"The full model beats the naive one in {wins} of {len(full)} tests",
+        subtitle=f"Mean error on countries that were held out, {period(*scores.years)}. Lower is "
+        "better.",
+        description=f"Bar charts of error: {'; '.join(described)}.",
+        source=f"mortaudit validate, on WHO's release of {scores.release}.",
+        data=Download(scores.table.round(3), columns),
+    )
+
+
+def _coverage(page: Page, scores: Scores) -> Markup:
+    rows = pd.concat([scores.table.assign(method="all"), scores.by_method])
+    rows = rows[rows["model"] == HEADLINE]
+    text = rows["coverage_90"].map(percent) + (100 * rows["width_90"]).map(" ({:.0f})".format)
+    titles = {"all": "All groups", **METHOD_TITLES}
+    cells = rows.assign(text=text).pivot(index="method", columns="holdout", values="text")
+    cells = cells.reindex(index=titles, columns=_SHORT).rename(index=titles, columns=_SHORT)
+    caption = (
+        "Held-out counts within the full model's 90% intervals, by what was held out. In brackets, "
+        "the intervals' mean width in percentage points."
+    )
+    columns = _SCORE_COLUMNS | {"method": "The group of methods, or all"}
+    return page.table(
+        "coverage",
+        cells.rename_axis("Group").reset_index(),
+        caption=caption,
+        data=Download(rows.round(3), columns),
+    )
+
+
+def _source_errors(page: Page) -> Markup:
+    rows = [
+        (name.capitalize().replace("ngo", "NGO"), *(f"{x:.2f}" for x in (k.bias, k.noise, k.lean)))
+        for name, k in default_assumptions().sources.items()
+    ]
+    cells = pd.DataFrame(rows, columns=["Kind of source", "Bias", "Noise", "Lean to poisoning"])
+    return page.table("source-errors", cells, caption="Assumed errors, in log-odds")
+
+
+def _studies(page: Page, estimate: Methods) -> Markup:
+    studies = estimate.studies.assign(name=estimate.studies["iso3"].map(estimate.data.area_name))
+    used = studies[studies["use"] == USED]
+    cells = (
+        used.groupby(["name", "source_type"], as_index=False)
+        .agg(place=("place", lambda places: "; ".join(places.unique())), years=("years", listing))
+        .set_axis(["Country", "Kind", "Place", "Years"], axis=1)
+    )
+    columns = {
+        "iso3": "The country's ISO code",
+        "source_type": "The kind of source",
+        "place": "The place studied, or national",
+        "years": "The years of death",
+        "use": "used, or why not",
+        "status": "secondary: the figures were not checked against the full paper",
+    }
+    # The titles of some papers name substances, so the citations stay in the package's table.
+    caption = "The outside studies that the full model uses"
+    return page.table("studies", cells, caption=caption, data=Download(studies, columns))

@@ -1,0 +1,68 @@
+"""A user's file in the layout of WHO's raw files."""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from mortaudit.codes import ranges
+from mortaudit.codes.lists import LISTS
+from mortaudit.sources import releases, table, text_tables, who_layout
+from mortaudit.sources.dataset import Dataset, Reading, SourceFile
+from mortaudit.sources.own import cells, columns, files, scope
+from mortaudit.sources.own.columns import Plan
+from mortaudit.sources.text_tables import LINE
+
+_KEY = [*table.SLICE, "list", "cause"]
+
+
+def text(name: str, plan: Plan, wanted: list[str]) -> pl.DataFrame:
+    """The wanted columns of WHO's, as text, with ``LINE``."""
+    keys = list(map(text_tables.column_key, plan.names))
+    positions = [keys.index(key) for key in wanted]
+    found, _ = files.columns(name, plan.sheet, plan.header, positions)
+    series = [
+        pl.Series(key, found[i].texts, pl.String).gather(found[i].codes)
+        for key, i in zip(wanted, positions, strict=True)
+    ]
+    return pl.DataFrame(series).with_row_index(LINE, plan.header + 2)
+
+
+def read(source: files.Opened, plan: Plan) -> Dataset:
+    """The data set, with regions beside their country counted once, as in a release."""
+    written = text(source.name, plan, who_layout.DEATH_COLUMNS)
+    filled = written.select(pl.sum_horizontal(pl.exclude(LINE) != "")).to_series()
+    kept = written.filter(filled > 1)
+    numbers = text_tables.numbers(source.name, kept, who_layout.DEATH_NUMBERS)
+    rows = who_layout.deaths(source.name, numbers)
+    present = table.causes_present(rows)
+    covers = {
+        name: ranges.as_text(scope.causes_held(scope.union(ranges.covered_by(c, LISTS[name].revision) for c in causes), LISTS[name].revision), LISTS[name].revision)
+        for name, causes in present.items()
+        if LISTS[name].detailed
+    }
+    slices = table.index(rows, present)
+    sexes = slices.filter(pl.col("sex") != "unknown").select("sex").unique()
+    units = slices.unique(table.UNIT).select(*table.UNIT, "list", "bands")
+    lacking = units.join(sexes, how="cross").join(slices, table.SLICE, "anti")
+    # A country's own codes say what it covers; another country's cannot.
+    one_country = slices["iso3"].n_unique() == 1 and not slices["total"].count()
+    covered = pl.col("list").replace_strict(covers if one_country else {}, default="")
+    slices = pl.concat([slices.with_columns(covers=covered), lacking.with_columns(covers=pl.lit(""))], how="diagonal")
+    repeats = rows.with_columns(line=kept[LINE]).filter(~pl.struct(_KEY).is_first_distinct())
+    lines = written[LINE].to_numpy()
+    left_out = {cells.EMPTY: lines[filled == 0], cells.NOTE: lines[filled == 1]}
+    reading = Reading(
+        layout=columns.WHO_RAW,
+        rows=written.height,
+        left_out={why: found for why, found in left_out.items() if len(found)},
+        duplicates=repeats.select("iso3", "year", "line", deaths="deaths_min"),
+    )
+    return Dataset(
+        name=source.name,
+        rows=rows.lazy(),
+        slices=releases.with_counted(slices.with_columns(pl.col(pl.Int64).exclude("total").fill_null(0))),
+        causes=present,
+        files=(SourceFile(source.name, source.sha256, int(np.sum(filled.to_numpy() > 1))),),
+        reading=reading,
+    )

@@ -1,0 +1,117 @@
+"""The estimate of suicide methods, against the same model written plainly and refitted plainly."""
+
+import time
+
+import numpy as np
+
+from mortaudit.inference.sampling import diagnose
+from mortaudit.sources.releases import bundled_summary
+from mortaudit.suicide import holdouts, regression, tree
+from mortaudit.suicide.estimate import HEADLINE, Estimate
+from mortaudit.suicide.methods import gather_evidence
+from mortaudit.suicide.records import error_covariance
+from mortaudit.suicide.states import EFFECTS
+from mortaudit.suicide.validation import scored_records
+from timing import Comparison
+
+FOLDS_TIMED = 3
+JITTER = 0.02
+"""Two years of one series share all their error, which alone would be a singular covariance."""
+
+
+def plain_model(design, records):
+    """Every record's log-odds as parameters, with its counts exactly multinomial.
+
+    The effects are summed into one covariance, as an analyst who knows Gaussian processes would.
+    With a parameter for each effect in each state, NUTS is slower still.
+    """
+    import pymc as pm
+    import pytensor.tensor as pt
+
+    at, assumed = design.positions(records), design.assumptions
+    kernels = design.kernels[:, at[:, None], at]
+    known = assumed.intercept**2 + error_covariance(records, assumed) + JITTER**2 * np.eye(len(at))
+    groups, deaths = np.zeros((len(at), 8, 8)), np.zeros((len(at), 8))
+    for row, record in enumerate(records):
+        groups[row, : len(record.tally.deaths)] = record.tally.groups
+        deaths[row, : len(record.tally.deaths)] = record.tally.deaths
+    with pm.Model() as model:
+        z = pm.Normal("z", shape=(tree.SPLITS, len(EFFECTS)))
+        sizes = assumed.effect_scale * pt.softplus(regression.SPREAD * z)
+        measured = pm.MvNormal("measured", 0, cov=known + pt.tensordot(sizes**2, kernels, 1))
+        logits = measured.T + np.stack([record.lean for record in records])
+        first, second = tree.SIDES[:, 0] * 1.0, tree.SIDES[:, 1] * 1.0
+        shares = pt.exp(-pt.softplus(-logits) @ first - pt.softplus(logits) @ second)
+        grouped = (groups * shares[:, None]).sum(axis=-1) + (groups.sum(axis=-1) == 0)
+        pm.Potential("deaths", (deaths * pt.log(grouped)).sum())
+    return model
+
+
+def plain_shares(design, records, posterior, rng):
+    """Draws ``[draw, state, method]`` from the plain model's, by Gaussian conditioning."""
+    at, assumed = design.positions(records), design.assumptions
+    error = error_covariance(records, assumed) + JITTER**2 * np.eye(len(at))
+    z, measured = (np.concatenate(posterior[name].to_numpy()) for name in ("z", "measured"))
+    logits = np.empty((len(z), len(design.states), tree.SPLITS))
+    for draw, split in np.ndindex(len(z), tree.SPLITS):
+        sizes = regression.sizes_of(z[draw, split], assumed.effect_scale)
+        prior = assumed.intercept**2 + np.tensordot(sizes**2, design.kernels, 1)
+        gain = np.linalg.solve(prior[np.ix_(at, at)] + error, prior[at]).T
+        mean, left = gain @ measured[draw, split], prior - gain @ prior[at]
+        logits[draw, :, split] = rng.multivariate_normal(mean, left, method="cholesky")
+    return tree.shares_of(logits)
+
+
+def sample_plainly(design, records, draws, **options):
+    import pymc as pm
+
+    with plain_model(design, records):
+        return pm.sample(draws, chains=2, cores=2, random_seed=1, progressbar=False, **options)
+
+
+def fresh_score(estimate, fold):
+    """A fold scored by sampling its models anew."""
+    training = holdouts.without(estimate, fold.hidden)
+    return holdouts.score(fold, Estimate(training.evidence, estimate.sampling), [HEADLINE])
+
+
+def reweighted_score(estimate, fold):
+    return holdouts.score(fold, holdouts.without(estimate, fold.hidden), [HEADLINE])
+
+
+def timed(work):
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def run(scratch):
+    data = bundled_summary()
+    estimate = Estimate(gather_evidence(data))
+    evidence = estimate.evidence
+    _ = regression.SAMPLER.compiled  # Neither side is charged for compiling.
+
+    fitted, fit_seconds = timed(lambda: estimate.fitted(HEADLINE))
+    effective = min(split.diagnostics.effective_draws for split in fitted.splits)
+    trace = sample_plainly(
+        estimate.design, evidence.records(HEADLINE), 400, tune=400, nuts_sampler="pymc"
+    )
+    plain = diagnose({"z": trace["posterior"]["z"].to_numpy()}, 0).effective_draws
+    yield Comparison(
+        "effective draws a second, the full model of suicide methods",
+        effective / fit_seconds,
+        plain / trace["posterior"].attrs["sampling_time"],
+        unit="/s",
+        more_is_better=True,
+    )
+
+    every = holdouts.folds(evidence, scored_records(evidence, data))
+    folds = [fold for fold in every if fold.holdout == "country"]
+    sample = folds[:: len(folds) // FOLDS_TIMED][:FOLDS_TIMED]
+    _, ours = timed(lambda: [reweighted_score(estimate, fold) for fold in folds])
+    _, fresh = timed(lambda: [fresh_score(estimate, fold) for fold in sample])
+    yield Comparison(
+        f"validate, the full model in {len(folds)} folds (fresh fits timed on {len(sample)})",
+        fit_seconds + ours,
+        fresh * len(folds) / len(sample),
+        goal=3,
+    )

@@ -1,0 +1,174 @@
+"""The estimate as its user meets it."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mortaudit
+from mortaudit.core.cache import digest
+from mortaudit.publish.pages import world_estimate
+from mortaudit.sources import reference
+from mortaudit.sources.releases import bundled_summary
+from mortaudit.suicide.estimate import MODEL_VERSION, MODELS, Estimate
+from mortaudit.suicide.methods import gather_evidence
+from mortaudit.suicide.scores import committed_scores
+
+KEYS = ["model", "sex", "method"]
+
+
+@pytest.fixture(scope="module")
+def small(dozen):
+    return mortaudit.methods(source=dozen, sensitivity=True)
+
+
+def test_every_area_has_shares_that_sum_to_one(world):
+    rows = world.estimates
+    assert rows.groupby(["area", "model", "sex"]).share.sum().to_numpy() == pytest.approx(1)
+    assert rows.groupby("kind").area.nunique()[["country", "region"]].tolist() == [194, 6]
+    assert ((rows.lower >= 0) & (rows.lower <= rows.upper) & (rows.upper <= 1)).all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_shares_sum_to_one_and_the_sexes_to_the_whole_in_every_draw(small, dozen, model):
+    estimate = Estimate(gather_evidence(dozen))
+    shares, female = estimate.shares(model), estimate.evidence.states[["female"]].to_numpy()
+    for draws in shares.values():
+        assert abs(draws.sum(axis=-1) - 1).max() < 1e-9
+    mixed = female * shares["female"] + (1 - female) * shares["male"]
+    assert abs(mixed - shares["all"]).max() < 1e-6
+
+
+@pytest.mark.parametrize("grouping", ["region", "income"])
+def test_countries_sum_to_their_groups_and_the_world(world, grouping):
+    rows = world.estimates
+    countries = rows.merge(reference.member_states(), left_on="area", right_on="iso3")
+    summed = countries.groupby([grouping, *KEYS]).deaths.sum()
+    groups = rows[rows.kind == grouping].groupby(["area", *KEYS]).deaths.sum()
+    assert groups.to_numpy() == pytest.approx(summed[groups.index].to_numpy())
+    whole = rows[rows.kind == "world"].groupby(KEYS).deaths.sum()
+    assert groups.groupby(KEYS).sum().to_numpy() == pytest.approx(whole.to_numpy())
+    assert whole["full", "all"].sum() == pytest.approx(722_794)
+    assert (whole["full", "male"] + whole["full", "female"]).to_numpy() == pytest.approx(
+        whole["full", "all"].to_numpy()
+    )
+
+
+@pytest.mark.parametrize("sex", ["all", "male", "female"])
+def test_a_well_measured_country_keeps_its_own_data(world, sex):
+    counts = mortaudit.deaths("suicide", "sex,method", country="USA", source=world.data).table
+    counts = counts[(counts.method != "unspecified") & ((counts.sex == sex) | (sex == "all"))]
+    observed = counts.groupby("method").deaths.sum() / counts.deaths.sum()
+    assert (world.mix("USA", sex=sex).share - observed).abs().max() < 0.01
+
+
+def test_naive_is_the_pooled_mix_everywhere(world):
+    for area in ("world", "IND"):
+        shares = world.mix(area, "naive").share
+        assert shares[["pesticide", "firearm"]].tolist() == pytest.approx([0.011, 0.208], abs=0.004)
+
+
+def test_a_state_with_no_estimate_has_shares_only(world):
+    monaco = world.mix("MCO")
+    assert monaco.share.notna().all()
+    assert monaco[["deaths", "deaths_lower", "deaths_upper"]].isna().all(axis=None)
+
+
+def test_intervals_widen_as_evidence_thins(world):
+    mixes = [world.mix(area).loc["hanging"] for area in ("JPN", "IND", "ETH")]
+    assert [mix.basis for mix in mixes] == ["observed", "informed by studies", "extrapolated"]
+    assert (np.diff([mix.upper - mix.lower for mix in mixes]) > 0.1).all()
+    assert world.mix("IND", "adjusted").basis.iloc[0] == "extrapolated"
+
+
+def test_the_errors_are_exposed(world):
+    steps = world.steps
+    assert (steps.naive + steps.covariates + steps.outside_evidence).tolist() == pytest.approx(
+        world.mix().share.tolist()
+    )
+    bounds = world.bounds.query("area == 'world'").set_index("method")
+    assert ((bounds.least < world.mix().lower) & (world.mix().upper < bounds.most)).all()
+    farming = world.balance.set_index("covariate").loc["agriculture"]
+    assert [farming.observed, farming.elsewhere] == pytest.approx([0.07, 0.34], abs=0.01)
+    assert set(world.value_of_information.iso3[:2]) == {"CHN", "IND"}
+    assert len(world.value_of_information) == 10
+
+
+def test_each_sensitivity_moves_the_estimate_the_way_it_must(small):
+    rows = small.sensitivity.query("method == 'pesticide'").set_index("scenario")
+    assert rows.share["headline"] == pytest.approx(small.mix().share["pesticide"])
+    assert 0 < rows["shift"]["x69"] < rows["shift"]["x69_y18_x48"]
+    assert (rows["shift"][["india_undercount", "india_other_poison"]] > 0).all()
+    assert (rows["shift"][["china_decline", "without_china"]] < 0).all()
+    width = rows.upper - rows.lower
+    assert width["source_error_half"] < width["headline"] < width["source_error_double"]
+    assert width["headline"] < width["without_india"]
+
+
+def test_an_added_study_moves_the_full_model_and_no_other(small, dozen):
+    study = {"iso3": "PAK", "first_year": 2021, "method": "pesticide", "share": 0.7}
+    study |= {"source_type": "police", "national": "yes"}
+    moved = mortaudit.methods(source=dozen, studies=pd.DataFrame([study, study | {"iso3": "FIN"}]))
+    assert moved.mix("PAK").share["pesticide"] > 0.55 > 2 * small.mix("PAK").share["pesticide"]
+    assert moved.mix("PAK").basis.iloc[0] == "informed by studies"
+    assert moved.mix().share["pesticide"] > small.mix().share["pesticide"]
+    assert moved.mix(model="adjusted").share.equals(small.mix(model="adjusted").share)
+    assert any("FIN" in note and "in WHO's data" in note for note in moved.notes)
+
+
+def test_the_command(world, cli):
+    done = cli("methods", "--country", "ind", "--by", "sex", "--format", "csv")
+    rows = pd.read_csv(io.StringIO(done.out))
+    assert {"area", "model", "method", "share", "lower", "upper", "deaths", "basis"} < set(rows)
+    assert (set(rows.area), set(rows.sex), len(rows)) == ({"IND"}, {"male", "female"}, 48)
+    assert "2021–2023" in done.err
+    steps = json.loads(cli("methods", "--show", "steps", "--format", "json").out)
+    assert steps[0]["full"] == world.mix().share["pesticide"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["methods", "--by", "age"],
+        ["methods", "--model", "best"],
+        ["methods", "--country", "HKG"],
+        ["methods", "--studies", "nowhere.csv"],
+        ["validate", "--holdout", "sex"],
+        ["validate", "--years", "1990"],
+    ],
+)
+def test_bad_input_is_one_sentence(cli, arguments):
+    done = cli(*arguments)
+    assert (done.status, done.err.count("\n")) == (2, 1)
+
+
+def test_the_committed_scores_are_of_this_model_and_the_bundled_data():
+    scores = committed_scores()
+    assert scores.input_hash == digest(gather_evidence(bundled_summary()).key)
+    assert scores.model_version == scores.calibration["model_version"] == MODEL_VERSION
+    assert scores.calibration["passed"]
+
+
+def test_the_store_gives_the_evidence_of_the_bundled_summary(who):
+    from mortaudit.sources.releases import open_release
+
+    assert digest(gather_evidence(open_release()).key) == committed_scores().input_hash
+
+
+def test_the_page_names_its_years_and_shows_no_small_count(world):
+    page = world_estimate.build(world)
+    assert all("2021–2023" in headline.sentence for headline in page.headlines)
+    assert "describe other data" not in page.source
+    rows = pd.read_csv(io.StringIO(page.files["data/world-estimate-areas.csv"]))
+    assert rows.deaths.min() >= 10
+    hidden = rows.query("basis == 'observed'").groupby("area").share.agg(lambda s: s.isna().sum())
+    assert hidden["MLT"] > 1
+    assert 1 not in set(hidden)
+
+
+def test_a_page_on_other_data_says_what_its_scores_describe(small):
+    page = world_estimate.build(small)
+    assert "describe other data" in page.source
+    assert "If the assumptions are wrong" in page.source
