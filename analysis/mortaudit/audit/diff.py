@@ -21,7 +21,15 @@ from mortaudit.sources.table import UNIT
 if TYPE_CHECKING:
     from plotnine import ggplot
 
-CHANGES = ("headline", "status", "country_added", "country_withdrawn", "added", "withdrawn", "revised")
+CHANGES = (
+    "headline",
+    "status",
+    "country_added",
+    "country_withdrawn",
+    "added",
+    "withdrawn",
+    "revised",
+)
 _COLUMNS = ["change", "iso3", "name", "region", "year", "measure", "old", "new"]
 _NEED_READING = {"usable", "weak", "no_external_detail"}
 

@@ -24,11 +24,15 @@ def register(commands: Commands) -> None:
 
     brief = command(commands, "brief", "write one country's brief", _brief, "release")
     brief.add_argument("iso3", metavar="ISO3")
-    brief.add_argument("--out", type=Path, metavar="FILE", help=".html or .pdf (default: ISO3.html)")
+    brief.add_argument(
+        "--out", type=Path, metavar="FILE", help=".html or .pdf (default: ISO3.html)"
+    )
 
     diff = command(commands, "diff", "compare two releases", _diff, "format", "out")
     for name in ("old", "new"):
-        diff.add_argument(name, metavar=name.upper(), help="a release's name, or a path to its files")
+        diff.add_argument(
+            name, metavar=name.upper(), help="a release's name, or a path to its files"
+        )
 
 
 def _report(options: Options) -> int:

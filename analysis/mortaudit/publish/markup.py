@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from mortaudit import __version__
 from mortaudit.core import words
 from mortaudit.core.paths import report_file
 
@@ -38,6 +39,7 @@ def _templates() -> jinja2.Environment:
         templates.filters[name] = getattr(words, name)
     templates.filters["period"] = lambda years: words.period(*years)
     templates.filters["sentence"] = lambda phrase: f"{phrase[:1].upper()}{phrase[1:]}"
+    templates.globals["version"] = __version__
     return templates
 
 

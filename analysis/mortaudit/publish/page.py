@@ -7,6 +7,7 @@ typed into it. Its front matter holds only fixed text.
 from __future__ import annotations
 
 import io
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -46,6 +47,18 @@ class Download:
         return export.to_csv(self.table[list(self.columns)])
 
 
+@dataclass(frozen=True)
+class Chart:
+    """A drawing with its words. It is SVG in the file ``image``, or else HTML in the page."""
+
+    drawing: str
+    image: str | None
+    title: str
+    subtitle: str
+    description: str
+    source: str
+
+
 @dataclass
 class Page:
     """Build the parts with ``figure``, ``table`` and ``download``, and pass them to ``fill``.
@@ -53,17 +66,23 @@ class Page:
     Attributes:
         name: The template is ``reports/NAME.qmd``, and the page ``NAME.html``.
         standalone: Whether the page is one file, which then carries its downloads within it.
+        pdf: Whether it is for print, and so has no HTML and no downloads.
+        title: Its title, if the template has no front matter.
         files: What goes beside the page, by path.
         dictionary: A row for each column of each download.
         headlines: What the page offers the front page.
+        charts: What it offers the printed summary.
     """
 
     name: str
     standalone: bool = False
+    pdf: bool = False
+    title: str = ""
     source: str = ""
     files: dict[str, str] = field(default_factory=dict)
     dictionary: list[dict[str, str]] = field(default_factory=list)
     headlines: list[Headline] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
 
     def figure(
         self,
@@ -87,21 +106,21 @@ class Page:
             source: Where the figures come from, and whether they are observed or modelled.
             data: The figures, already rounded and protected as the chart's are.
         """
-        image = None
-        if not isinstance(plot, Markup):
-            image = f"charts/{self.name}-{id}.svg"
-            self.files[image] = svg(plot)
-        return _raw(
-            "parts/figure.html",
-            id=id,
-            image=image,
-            content=plot,
-            title=title,
-            subtitle=subtitle,
-            description=description,
-            source=source,
-            link=self.download(id, data, title),
-        )
+        ready = isinstance(plot, Markup)
+        image = None if ready and not self.pdf else f"charts/{self.name}-{id}.svg"
+        chart = Chart(plot if ready else svg(plot), image, title, subtitle, description, source)
+        self.charts.append(chart)
+        if self.pdf:
+            return self.printed(chart)
+        if image:
+            self.files[image] = chart.drawing
+        return _raw("parts/figure.html", id=id, chart=chart, link=self.download(id, data, title))
+
+    def printed(self, chart: Chart) -> Markup:
+        """A chart of this page or another, for print."""
+        assert chart.image
+        self.files[chart.image] = chart.drawing
+        return markup.fill("parts/figure.qmd", chart=chart)
 
     def table(
         self,
@@ -116,17 +135,20 @@ class Page:
 
         ``sort_by``, the same shape, makes it sortable by those values. A missing cell reads "n/a".
         """
-        shown = cells.astype(object).where(cells.notna(), UNAVAILABLE)
-        figures = shown.astype(str).apply(lambda column: column.str.fullmatch(_FIGURE).all())
+        rows = cells.to_numpy(object, na_value=UNAVAILABLE).tolist()
+        columns = [
+            (name, all(_FIGURE.fullmatch(str(row[position])) for row in rows))
+            for position, name in enumerate(cells.columns)
+        ]
+        if self.pdf:
+            return markup.fill("parts/table.qmd", caption=caption, columns=columns, rows=rows)
         keys = None if sort_by is None else sort_by.rank(method="dense").fillna(0).astype(int)
         return _raw(
             "parts/table.html",
             id=id,
             caption=caption,
-            columns=list(
-                zip(cells.columns, figures if len(cells) else [False] * cells.shape[1], strict=True)
-            ),
-            rows=shown.to_numpy().tolist(),
+            columns=columns,
+            rows=rows,
             keys=None if keys is None else keys.to_numpy().tolist(),
             link=data and self.download(id, data, caption),
         )
@@ -156,9 +178,9 @@ class Page:
         return self
 
 
-_FIGURE = (
+_FIGURE = re.compile(
     r"(?:under |over |about |[<>≥≤+−-] ?)?[0-9][0-9.,%×x()–− +-]*(?:to [0-9.,%)−-]+)?"
-    f"|{UNAVAILABLE}|{SUPPRESSED}|"
+    f"|{UNAVAILABLE}|{SUPPRESSED}|none|"
 )
 
 

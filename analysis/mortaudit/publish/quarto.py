@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import distribution
 from pathlib import Path
 
 from filelock import FileLock
@@ -55,8 +56,8 @@ def program() -> tuple[str, dict[str, str]]:
     return str(prefix / "bin" / "quarto"), variables
 
 
-def run(folder: Path, *arguments: str) -> None:
-    """Run Quarto in a folder."""
+def run(folder: Path, *arguments: str) -> str:
+    """Run Quarto in a folder, and return what it prints."""
     quarto, variables = program()
     done = subprocess.run(
         [quarto, *arguments],
@@ -64,13 +65,14 @@ def run(folder: Path, *arguments: str) -> None:
         env={**os.environ, **variables, "NO_COLOR": "1"},
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         errors="replace",
         check=False,
     )
     if done.returncode:
         errors = re.findall(r"(?im)^\s*error.*", done.stderr) or [done.stderr[-300:]]
         raise MortauditError(f"Quarto failed: {' '.join(' '.join(errors).split())}")
+    return done.stdout
 
 
 @contextmanager
@@ -103,9 +105,39 @@ def render_site(pages: Sequence[Page], target: Path) -> None:
 
 
 def render_file(page: Page, out: Path) -> Path:
-    """Render a standalone page as one HTML file that holds its charts, style and downloads."""
+    """Render a standalone page as one file: a PDF, or HTML with its charts and downloads within."""
     with staged([page], None) as folder, progress.step("Rendering the page with Quarto"):
-        options = ["--metadata-file", "assets/format.yml", "--embed-resources", "-o", "page.html"]
-        run(folder, "render", f"{page.name}.qmd", *options)
-        write_whole(out, (folder / "page.html").read_bytes())
+        source, made = f"{page.name}.qmd", "page.pdf" if page.pdf else "page.html"
+        if page.pdf:
+            layout = ["--template=assets/print.typ", "--lua-filter=assets/print.lua"]
+            layout += ["--shift-heading-level-by=-1", f"--metadata=title:{page.title}"]
+            run(folder, "pandoc", source, "--from=markdown", *layout, "-o", "page.typ")
+            run(folder, "typst", "compile", *_fonts(), "page.typ")
+        else:
+            options = ["--metadata-file", "assets/format.yml", "--embed-resources", "-o", made]
+            run(folder, "render", source, *options)
+        write_whole(out, (folder / made).read_bytes())
     return out
+
+
+def _fonts() -> list[str]:
+    """Only the charts' own font, so that a PDF is the same on every machine."""
+    folder = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")
+    return ["--ignore-system-fonts", f"--font-path={folder}"]
+
+
+def render_briefs(pages: Sequence[Page], root: str | None) -> list[str]:
+    """Pages that have no files beside them, as HTML.
+
+    They pass through Quarto's Pandoc as one text, since Quarto takes half a second for each page.
+    """
+    cut = "<!-- next page -->"
+    with tempfile.TemporaryDirectory(prefix="mortaudit-") as scratch:
+        text = f"\n\n{cut}\n\n".join(page.source for page in pages)
+        Path(scratch, "pages.md").write_text(text, encoding="utf-8")
+        options = ["--from=markdown-auto_identifiers", "--to=html", "--wrap=none"]
+        bodies = run(Path(scratch), "pandoc", "pages.md", *options).split(cut)
+    return [
+        str(markup.fill("parts/shell.html", title=page.title, body=Markup(body.strip()), root=root))
+        for page, body in zip(pages, bodies, strict=True)
+    ]

@@ -86,7 +86,9 @@ def refresh(folder: Path, data: Dataset, last: Edition | None, sampling: Setting
 def site_key(data: Dataset, sampling: Settings | None) -> str:
     """A hash of all that the pages depend on: data, evidence, code, templates and libraries."""
     sources = ["", paths.report_file(), paths.report_file("_quarto.yml")]
-    versions = cache.library_versions() | {name: version(name) for name in ("plotnine", "matplotlib")}
+    versions = cache.library_versions() | {
+        name: version(name) for name in ("plotnine", "matplotlib")
+    }
     return cache.digest([data.fingerprint, sampling, versions, *map(cache.source_hash, sources)])
 
 

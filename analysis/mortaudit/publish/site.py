@@ -17,10 +17,9 @@ from mortaudit.publish.pages import (
     changes,
     countries,
     coverage,
+    front,
     icd_limits,
-    index,
     medical_error,
-    summary,
     world_estimate,
 )
 from mortaudit.sources.dataset import Dataset
@@ -39,19 +38,19 @@ def build(
             coverage.build(facts.coverage),
             world_estimate.build(facts.estimate),
             medical_error.build(data),
+            icd_limits.build(data),
         ]
         pages = [
             *reports,
-            icd_limits.build(data),
             countries.build(facts),
             changes.build(data, previous and compare(previous, now)),
-            index.build(data, *reports),
+            front.index(data, *reports[:3]),
         ]
         by_country = {iso3: briefs.build(facts, iso3) for iso3 in facts.coverage.table.iso3}
-        pages.append(about.build(facts, [*pages, by_country["USA"]]))
+        pages.append(about.build(facts, [*pages, by_country["USA"]], sampling))
     with ThreadPoolExecutor() as pool:
         printed = target.with_name("summary.pdf")
-        pdf = pool.submit(quarto.render_file, summary.build(data, *reports), printed)
+        pdf = pool.submit(quarto.render_file, front.summary(data, *reports), printed)
         bodies = pool.submit(quarto.render_briefs, list(by_country.values()), "../")
         quarto.render_site(pages, target)
         pdf.result().rename(target / printed.name)

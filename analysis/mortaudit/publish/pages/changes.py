@@ -1,0 +1,113 @@
+"""What changed since the previous release."""
+
+from __future__ import annotations
+
+import pandas as pd
+from markupsafe import Markup
+
+from mortaudit.audit.coverage import STATUS_LABELS
+from mortaudit.audit.diff import Diff
+from mortaudit.core.words import number, percent, periods
+from mortaudit.publish.page import Download, Page
+from mortaudit.sources.dataset import Dataset
+
+_HEADLINES = {
+    "years": "Years judged",
+    "states_with_data": "States with any national data",
+    "states_with_detailed_list": "States with a detailed list",
+    "share_with_detailed_list": "Their share of estimated suicides",
+    "states_usable": "States with usable data",
+    "share_usable": "Usable states' share of estimated suicides",
+    "share_with_specific_method": "Suicides with a specific method on record",
+}
+_MEASURES = {
+    "list": "List of causes",
+    "deaths": "All deaths",
+    "suicides": "Suicides",
+    "causes": "Counts by cause",
+}
+_COLUMNS = {
+    "change": "headline, status, country_added, country_withdrawn, added, withdrawn or revised",
+    "iso3": "The area's code",
+    "name": "Its name",
+    "region": "The part of the area, if not all of it",
+    "year": "The year of death",
+    "measure": "What was compared",
+    "old": "Its value in the earlier release",
+    "new": "Its value in the later one",
+}
+_REVISIONS_SHOWN = 100
+
+
+def build(data: Dataset, diff: Diff | None) -> Page:
+    """The page. With no ``diff``, it says that there is nothing to compare with."""
+    page = Page("changes")
+    if diff is None:
+        return page.fill(data=data, diff=None)
+    rows = {change: found for change, found in diff.table.groupby("change")}
+    return page.fill(
+        data=data,
+        diff=diff,
+        download=page.download("all", Download(diff.table, _COLUMNS), "Every change"),
+        headlines=_headlines(page, diff),
+        statuses="status" in rows and _statuses(page, rows["status"]),
+        new=rows["country_added"].name.sort_values() if "country_added" in rows else [],
+        gone=rows["country_withdrawn"].name.sort_values() if "country_withdrawn" in rows else [],
+        revised="revised" in rows and _revised(page, rows["revised"]),
+        withdrawn="withdrawn" in rows and _years(page, "withdrawn", rows["withdrawn"]),
+        added="added" in rows and _years(page, "added", rows["added"]),
+    )
+
+
+def _written(value: float | str | None, share: bool = False) -> str | None:
+    if isinstance(value, str):
+        return value
+    if value is None or pd.isna(value):
+        return None
+    return percent(value, 1) if share else number(value)
+
+
+def _area(rows: pd.DataFrame) -> pd.Series:
+    return rows.name.where(rows.region == "", rows.name + " (part)")
+
+
+def _headlines(page: Page, diff: Diff) -> Markup:
+    rows = [
+        (title, *(_written(side.headlines.get(name), "share" in name) for side in sides))
+        for sides in [(diff.old, diff.new)]
+        for name, title in _HEADLINES.items()
+    ]
+    cells = pd.DataFrame(rows, columns=["Measure", "Before", "Now"])
+    return page.table("headlines", cells, caption="The headlines in each release")
+
+
+def _statuses(page: Page, rows: pd.DataFrame) -> Markup:
+    moves = rows.sort_values("name").groupby(["old", "new"]).name.agg(", ".join).reset_index()
+    cells = pd.DataFrame(
+        {
+            "Before": moves.old.map(STATUS_LABELS),
+            "Now": moves.new.map(STATUS_LABELS),
+            "States": moves.name,
+        }
+    )
+    return page.table("statuses", cells, caption="States whose status changed")
+
+
+def _revised(page: Page, rows: pd.DataFrame) -> Markup:
+    shown = rows.nlargest(_REVISIONS_SHOWN, "year").sort_values(["name", "year"])
+    cells = pd.DataFrame(
+        {
+            "Area": _area(shown),
+            "Year": shown.year.astype(str),
+            "What": shown.measure.map(_MEASURES),
+            "Before": shown.old.map(_written),
+            "Now": shown.new.map(_written),
+        }
+    )
+    cut = f": the {len(shown)} most recent of {len(rows):,}" if len(shown) < len(rows) else ""
+    return page.table("revised", cells, caption=f"Revisions{cut}")
+
+
+def _years(page: Page, change: str, rows: pd.DataFrame) -> Markup:
+    cells = rows.groupby(_area(rows).rename("Area")).agg(Years=("year", periods)).reset_index()
+    return page.table(change, cells, caption=f"Years {change}")
