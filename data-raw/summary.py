@@ -13,6 +13,7 @@ import polars as pl
 
 import bundle
 import mortaudit
+from mortaudit.audit.coverage_causes import NEWBORN_SEPSIS
 from mortaudit.codes import ages
 from mortaudit.codes.lists import DETAILED, LISTS, select
 from mortaudit.codes.ranges import Codes, covered_by, icd10_text, parse
@@ -26,7 +27,7 @@ BROAD = ages.layout([5, 15, 25, 45, 65])
 KEPT = [
     *(f"X{number}" for number in [48, 59, *range(60, 85)]),
     *(f"Y{number}" for number in range(10, 35)),
-    *["X40-X49", "Y40-Y59", "Y60-Y69", "Y70-Y82", "Y83-Y84", "Y88"],
+    *["X40-X49", "Y40-Y59", "Y60-Y69", "Y70-Y82", "Y83-Y84", "Y88", NEWBORN_SEPSIS],
 ]
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mortaudit as ma
+from mortaudit.core import toml_file
 from mortaudit.core.export import to_json
 from mortaudit.medical_error import claim_file
 from mortaudit.medical_error.audit import audit
@@ -150,4 +151,6 @@ def test_fuzzed_text_never_crashes(example, where, cut, inserted):
     text = example.read_text()
     start = int(where * len(text))
     text = text[:start] + inserted + text[start + cut :]
-    audits_or_refuses(lambda: audit(claim_file.parse(text, Path("claim.toml"))))
+    audits_or_refuses(
+        lambda: audit(claim_file.validated(toml_file.parse(text, Path()), Path("claim.toml")))
+    )

@@ -1,10 +1,12 @@
 import io
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import made_up
 import mortaudit as ma
 from mortaudit.medical_error import certificates
 from mortaudit.medical_error.reanalysis import reanalyse
@@ -13,11 +15,13 @@ from mortaudit.medical_error.wording import ranged
 from mortaudit.publish import quarto
 from mortaudit.publish.page import Page
 from mortaudit.publish.pages import claim, medical_error
+from mortaudit.sources import store
+from mortaudit.sources.releases import bundled_summary, reporting_release
 
 
 @pytest.fixture(scope="module")
 def report():
-    return medical_error.build()
+    return medical_error.build(bundled_summary())
 
 
 @pytest.fixture
@@ -48,20 +52,23 @@ def test_the_report_states_both_routes_and_no_missing_number(report):
 
 
 def test_death_certificates_come_from_the_store_with_small_counts_hidden(report):
-    counts = certificates.by_block().query("year == 2021").set_index("block")["deaths"]
+    counts = (
+        certificates.by_block(bundled_summary()).query("year == 2021").set_index("block")["deaths"]
+    )
     assert (counts.drop("Y88").sum(), counts["Y83-Y84"]) == (5_940, 5_207)
     shown = pd.read_csv(io.StringIO(report.files["data/medical-error-certificates.csv"]))
     assert not shown["deaths"].between(1, 9).any()
     assert shown.query("year == 2021")["suppressed"].sum() == 2
 
 
-def test_the_report_stands_without_us_certificates(monkeypatch):
-    def absent(*_, **__):
-        raise ma.InputError("There are no data for USA.")
-
-    monkeypatch.setattr(certificates, "deaths", absent)
+def test_the_report_stands_without_us_certificates(monkeypatch, tmp_path):
+    with store.temporary():
+        ma.ingest(made_up.write(tmp_path, made_up.release([made_up.world(["DNK", "BRA"])])))
+        world = reporting_release()
+        world = replace(world, rows=world.rows.collect().lazy())
+    assert not world.summary
     monkeypatch.setattr("mortaudit.publish.page.svg", lambda _: "")
-    assert "no detailed counts for the USA" in medical_error.build().source
+    assert "no detailed counts for the USA" in medical_error.build(world).source
 
 
 def test_the_explorer_answers_the_keyboard_offline(report, tab, tmp_path):
@@ -97,8 +104,8 @@ def test_a_claim_audits_to_one_file_in_which_its_text_stays_text(sound, write, c
     assert [path.name for path in tmp_path.iterdir()] == ["audit.html"]
     tab.goto((tmp_path / "audit.html").as_uri())
     expect(tab.locator("blockquote")).to_have_text(text)
-    expect(tab.locator("#small-numbers")).to_contain_text("chance alone allows")
-    expect(tab.locator("#category")).to_contain_text("No fault found")
+    expect(tab.locator("#small-numbers ~ ul").first).to_contain_text("chance alone allows")
+    expect(tab.locator("#category + p")).to_contain_text("No fault found")
     expect(tab.locator("#x")).to_have_count(0)
 
 

@@ -130,9 +130,17 @@ def cause_years(data: Dataset, cause: CodeSet) -> pl.DataFrame:
         name for name in LISTS if (rows := select(cause, name, ())) and rows.lower == rows.upper
     ]
     judged = _judged(data, held, able, f"the list of causes is too coarse to count {cause.title}")
+    least, usable = pl.col("deaths_min"), pl.col("status").is_null()
+    bounded = (pl.col("status") == "totals_only") & least.is_not_null()
     return judged.with_columns(
         pl.col("status").fill_null("usable"),
-        pl.col("reason").fill_null(f"deaths from {cause.title} can be counted"),
+        reason=pl.when(usable & least.eq_missing(most))
+        .then(pl.lit(f"deaths from {cause.title} can be counted"))
+        .when(usable)
+        .then(pl.lit(f"deaths from {cause.title} can be counted, but for hidden or missing rows"))
+        .when(bounded & least.ne_missing(most))
+        .then(pl.lit(f"the list of causes gives only bounds on {cause.title}"))
+        .otherwise(reason),
     )
 
 

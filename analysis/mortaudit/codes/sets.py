@@ -7,11 +7,15 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from mortaudit.codes.ranges import EVERYTHING, Codes, parse
+from mortaudit.core import toml_file
 from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
+from mortaudit.core.words import listing
 
 REVISIONS = (7, 8, 9, 10, 11)
 
@@ -54,12 +58,20 @@ def from_entry(name: str, entry: Mapping[str, Any]) -> CodeSet:
     for key, value in entry.items():
         if key not in {*keys, "title", "citation"} or not isinstance(value, str):
             raise InputError(
-                f"The code set {name!r} has a bad field {key!r}; give title, citation and "
-                "icd7 to icd11 as text."
+                f"The code set {name!r} has a bad field {key[:40]!r}; give title, citation and "
+                'icd7 to icd11, each as one text in quotes, such as icd10 = "A40-A41, P36".'
             )
+        if key.removesuffix("_sequelae") not in entry:
+            raise InputError(f"The code set {name!r} has {key} alone; add its other codes.")
+
+    def read(key: str, revision: int) -> Codes:
+        try:
+            return parse(entry[key], revision)
+        except InputError as error:
+            raise InputError(f"In {key} of the code set {name!r}: {error}") from None
 
     def by_revision(ending: str) -> dict[int, Codes]:
-        return {r: parse(entry[key], r) for r in REVISIONS if (key := f"icd{r}{ending}") in entry}
+        return {r: read(key, r) for r in REVISIONS if (key := f"icd{r}{ending}") in entry}
 
     sequelae = by_revision("_sequelae")
     codes = {r: core | sequelae.get(r, Codes()) for r, core in by_revision("").items()}
@@ -85,11 +97,16 @@ def method_groups() -> dict[str, CodeSet]:
     return _bundled("method_groups.toml")
 
 
-def code_set(cause: str | CodeSet) -> CodeSet:
-    """The set that a user means by a name, or by codes such as ``X60-X84,Y87.0``."""
+def code_set(cause: str | PathLike[str] | CodeSet) -> CodeSet:
+    """The set that a user means by a name, by codes such as ``X60-X84,Y87.0``, or by a file.
+
+    A file is ``sets.toml`` if it holds one set, and otherwise ``sets.toml:NAME``.
+    """
     if isinstance(cause, CodeSet):
         return cause
     text = str(cause).strip()
+    if in_file := re.fullmatch(r"(?i)([^\0]+\.toml)(?::([^:]*))?", text):
+        return _from_file(Path(in_file[1]), in_file[2])
     if known := named_sets().get(re.sub(r"[ -]", "_", text.lower())):
         return known
     revision, written = _revision_of(text)
@@ -98,13 +115,26 @@ def code_set(cause: str | CodeSet) -> CodeSet:
     return next(same, CodeSet(text, text.upper(), {revision: codes}))
 
 
+def _from_file(path: Path, name: str | None) -> CodeSet:
+    content = toml_file.read(path)
+    headed = content and all(isinstance(entry, dict) for entry in content.values())
+    entries = content if headed else {path.stem: content}
+    if name is None and len(entries) == 1:
+        [name] = entries
+    if name not in entries:
+        choices = listing((f"{path.name}:{known}" for known in list(entries)[:8]), "or")
+        raise InputError(f"{path} needs the name of one of its sets; write {choices}.")
+    # The file's name keeps a user's own "suicide" from passing for the bundled one.
+    return from_entry(f"{path.name}:{name}", {"title": name, **entries[name]})
+
+
 def _revision_of(text: str) -> tuple[int, str]:
     if stated := re.fullmatch(r"(?is)icd-?(7|8|9|10|11)\s*:(.*)", text):
         return int(stated[1]), stated[2]
     upper = text.upper()
     if not re.search(r"[0-9]", text):
         raise InputError(
-            f"{text[:40]!r} is not a cause; give codes such as X60-X84, or one of "
+            f"{text[:40]!r} is not a cause; give codes such as X60-X84, a .toml file, or one of "
             f"{', '.join(named_sets())}."
         )
     if re.match(r"[1-9A-Z][A-Z][0-9]", upper):

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mortaudit.audit.deaths import deaths
-from mortaudit.core.errors import InputError
+from mortaudit.sources.dataset import Dataset
 
 BLOCKS = {
     "Y40-Y59": "Harm from a correct drug, properly given",
@@ -14,15 +14,12 @@ BLOCKS = {
 LATE_EFFECTS = {"Y88": "Late effects of any of these"}
 
 
-def by_block(release: str | None = None) -> pd.DataFrame:
+def by_block(data: Dataset) -> pd.DataFrame:
     """``block``, ``year`` and ``deaths``, for the years in which every block is known exactly."""
-    try:
-        counts = {
-            block: deaths(block, "year", country="USA", rates=False, release=release).table
-            for block in BLOCKS | LATE_EFFECTS
-        }
-    except InputError:  # A release need not hold the USA.
-        return pd.DataFrame(columns=["block", "year", "deaths"])
+    counts = {
+        block: deaths(block, "year", country="USA", rates=False, source=data).table
+        for block in BLOCKS | LATE_EFFECTS
+    }
     table = pd.concat(counts, names=["block", "row"]).reset_index()[["block", "year", "deaths"]]
     exact = table.groupby("year")["deaths"].transform("count") == len(counts)
     return table[exact].astype({"year": int, "deaths": int})

@@ -1,19 +1,19 @@
 """Reading a claim's file, with one sentence for its first fault."""
 
 import os
-import tomllib
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
+from mortaudit.core import toml_file
 from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import listing
 from mortaudit.medical_error.schema import Claim, FieldError, refusal
 
 FOLDER = DATA / "claims"
-MAX_BYTES = 1_000_000
 
 _PROBLEMS = {
     "missing": "is missing; add it",
@@ -50,21 +50,11 @@ def load(source: str | os.PathLike[str], beside: Path = Path()) -> Claim:
             f"{path} is neither a file nor a bundled claim; give a TOML file or one of "
             f"{listing(bundled(), 'or')}."
         )
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a claim; trim it.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text, as TOML must be; save it as UTF-8.") from None
-    return parse(text, path)
+    return validated(toml_file.read(path), path)
 
 
-def parse(text: str, path: Path) -> Claim:
-    """The claim in ``text``, which came from ``path``."""
-    try:
-        content = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}; correct it.") from None
+def validated(content: dict[str, Any], path: Path) -> Claim:
+    """The claim in ``content``, which came from ``path``."""
     try:
         claim = Claim.model_validate(content)
     except ValidationError as error:

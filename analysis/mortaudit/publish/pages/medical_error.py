@@ -21,7 +21,7 @@ from mortaudit.medical_error.wording import ROUTE_NAMES, about, between, ranged,
 from mortaudit.publish.page import SUPPRESSED, Download, Headline, Page
 from mortaudit.publish.pages import claim as claim_page
 from mortaudit.publish.pages.explorer import deaths_download, explorer
-from mortaudit.sources import choose
+from mortaudit.sources.dataset import Dataset
 
 _MEASURE = "Preventable deaths a year in US hospitals, with 95% intervals"
 _YEARS_SHOWN = 3
@@ -51,17 +51,17 @@ def headlines() -> list[Headline]:
     ]
 
 
-def build(release: str | None = None) -> Page:
-    """The page. Only its death certificates depend on WHO's ``release``."""
+def build(data: Dataset) -> Page:
+    """The page. Only its death certificates depend on ``data``, which need not hold the USA."""
     page, found, audit = Page("medical-error"), reanalyse(), claim(evidence.CLAIM)
     page.headlines = headlines()
     third, totals = evidence.third_leading_cause(), evidence.hospital_totals()
     pools = found.cohorts[found.cohorts["kind"] != "study"].set_index(["pool", "method", "kind"])
     typical = pools.loc[(REVIEWS, "bayes", "pooled"), "estimate"]
     scores, current = calibration.scores()
-    counts = certificates.by_block(release)
+    counts = certificates.by_block(data)
     return page.fill(
-        data=choose.dataset(release=release),
+        data=data,
         found=found,
         audit=audit,
         checks=CHECKS,
@@ -229,8 +229,10 @@ def _protected(counts: pd.DataFrame) -> pd.DataFrame:
 
 def _latest_certificates(counts: pd.DataFrame) -> dict[str, float] | None:
     """The latest year's total and its share in Y83-Y84, unless that block is hidden."""
+    if counts.empty:
+        return None
     latest = counts[(counts["year"] == counts["year"].max()) & (counts["block"] != "Y88")]
-    shown = len(latest) and _protected(latest).set_index("block")["deaths"].fillna(0)["Y83-Y84"]
+    shown = _protected(latest).set_index("block")["deaths"].fillna(0)["Y83-Y84"]
     if not shown:
         return None
     total = latest["deaths"].sum()
