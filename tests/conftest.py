@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from mortaudit.cli import main
@@ -13,11 +14,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """A folder that all the processes of one run share."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
 @pytest.fixture(scope="session", autouse=True)
-def session_home(tmp_path_factory):
+def session_home(shared):
     """No test touches the user's store. Tests share this cache, and never ingest into it."""
     with pytest.MonkeyPatch.context() as patch:
-        folder = tmp_path_factory.mktemp("home")
+        folder = Path(os.environ.get("MORTAUDIT_TEST_HOME") or shared / "home")
+        (folder / "results").mkdir(parents=True, exist_ok=True)
         patch.setenv("MORTAUDIT_HOME", str(folder))
         yield folder
 
@@ -27,6 +36,24 @@ def home(tmp_path, monkeypatch):
     """An empty store and cache."""
     monkeypatch.setenv("MORTAUDIT_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def warm_home(home, session_home):
+    """An empty store, with the results that other tests have cached."""
+    home.mkdir()
+    (home / "results").symlink_to(session_home / "results")
+    return home
+
+
+@pytest.fixture(scope="session")
+def site(shared, session_home):
+    """The whole site, built once from the bundled summary. Read it; do not change it."""
+    import mortaudit
+
+    with FileLock(shared / "site.lock"), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MORTAUDIT_HOME", str(session_home))
+        return mortaudit.report(shared / "site").index.parent
 
 
 @pytest.fixture(scope="session")

@@ -103,7 +103,8 @@ def test_a_bad_part_leaves_the_previous_data(fetched, cli, content, cause):
 
 
 def in_another_process(server, set_up):
-    code = f"{set_up}\nfrom mortaudit.cli import main\nraise SystemExit(main(['fetch', '--base-url', '{server.url}']))"
+    fetch = f"main(['fetch', '--base-url', '{server.url}'])"
+    code = f"{set_up}\nfrom mortaudit.cli import main\nraise SystemExit({fetch})"
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
 
@@ -118,7 +119,8 @@ def test_a_full_disk_leaves_the_previous_data(fetched, room):
 
 @pytest.mark.parametrize("moment", ["convert.flush_to_disk", "store.write_whole"])
 def test_a_kill_leaves_the_previous_data(fetched, moment):
-    kill = f"import os; from mortaudit.sources import convert, store; {moment} = lambda *_: os.kill(os.getpid(), 9)"
+    imports = "import os; from mortaudit.sources import convert, store"
+    kill = f"{imports}; {moment} = lambda *_: os.kill(os.getpid(), 9)"
     assert in_another_process(fetched, kill).returncode == -9
     assert series() == FIRST
     ma.fetch(fetched.url)

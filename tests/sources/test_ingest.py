@@ -141,7 +141,7 @@ def test_a_bad_file_is_named_and_nothing_is_stored(home, store_rows, tmp_path, c
 def test_a_zip_with_a_flipped_byte_is_refused(home, tmp_path):
     content = bytearray(zipped(text(ROWS)))
     content[150] ^= 0x10
-    with pytest.raises(ma.InputError, match="bad.zip"):
+    with pytest.raises(ma.InputError, match=r"bad\.zip"):
         ma.ingest(write(tmp_path / "in", {"bad.zip": content}))
 
 

@@ -39,17 +39,23 @@ def cached(name: str, inputs: Any, code: Sequence[str], compute: Callable[[], Pa
     folder = paths.home() / "results" / f"{name}-{key[:24]}"
     with suppress(OSError, ValueError, EOFError):  # Absent or damaged: compute it again.
         return _load(folder)
-    parts = compute()
+    from filelock import FileLock
+
     folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        with suppress(OSError, ValueError, EOFError):  # Another process computed it meanwhile.
+            return _load(folder)
+        return _store(folder, compute())
+
+
+def _store(folder: Path, parts: Parts) -> Parts:
     shutil.rmtree(folder, ignore_errors=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
         draft = Path(scratch) / "parts"
         _save(draft, parts)
-        # Read back, so that a first run and a cached one give the very same types.
-        parts = _load(draft)
-        with suppress(OSError):  # Another process has just stored the same result.
-            draft.rename(folder)
-    return parts
+        draft.rename(folder)
+    # Read back, so that a first run and a cached one give the very same types.
+    return _load(folder)
 
 
 def digest(value: Any) -> str:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Site(Result):
-    """A site on disk. The table has its ``index`` page, its ``release``, and whether it ``changed``."""
+    """A site on disk. The table has its ``index`` page, ``release`` and whether it ``changed``."""
 
     @property
     def index(self) -> Path:

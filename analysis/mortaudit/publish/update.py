@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from mortaudit.inference.sampling import Settings
 
 MAX_LOSS = 0.05
-"""WHO withdraws little: under 2% of its country-years went between any two lists that we hold."""
+"""WHO withdraws little: 4 country-years in all, between its lists of 2016, 2019 and 2025."""
 
 
 def update(

@@ -44,7 +44,7 @@ def build(data: Dataset, diff: Diff | None) -> Page:
     page = Page("changes")
     if diff is None:
         return page.fill(data=data, diff=None)
-    rows = {change: found for change, found in diff.table.groupby("change")}
+    rows = dict(list(diff.table.groupby("change")))
     return page.fill(
         data=data,
         diff=diff,
