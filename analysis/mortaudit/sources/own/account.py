@@ -33,9 +33,20 @@ def reading(plan: Plan, entries: Entries, resolved: Resolved | None) -> Reading:
         columns={role: plan.names[i] for role, i in plan.roles.items() if role != "kind"},
         records=plan.records,
         left_out=left_out,
-        uncoded=_dated(uncoded, entries).select("iso3", "year", "line", "text", deaths=pl.col("low").cast(pl.Int64)),
-        duplicates=None if repeats is None else _dated(frame.filter(repeats), entries).group_by("iso3", "year", "line").agg(deaths=pl.sum("low").cast(pl.Int64)).sort("line"),
-        mismatches=None if resolved is None else _dated(resolved.mismatches, entries).select("iso3", "year", "line", pl.col("stated", "parts").cast(pl.Int64)).sort("line"),
+        uncoded=_dated(uncoded, entries).select(
+            "iso3", "year", "line", "text", deaths=pl.col("low").cast(pl.Int64)
+        ),
+        duplicates=None
+        if repeats is None
+        else _dated(frame.filter(repeats), entries)
+        .group_by("iso3", "year", "line")
+        .agg(deaths=pl.sum("low").cast(pl.Int64))
+        .sort("line"),
+        mismatches=None
+        if resolved is None
+        else _dated(resolved.mismatches, entries)
+        .select("iso3", "year", "line", pl.col("stated", "parts").cast(pl.Int64))
+        .sort("line"),
         hides="hides" in found.stated,
     )
 
@@ -45,7 +56,9 @@ def _dated(rows: pl.DataFrame, entries: Entries) -> pl.DataFrame:
     last_years = [window[1] for window in entries.axes["year"].values[1:]]
     years = pl.Series([max(last_years), *last_years], dtype=pl.Int32)
     countries = pl.Series([None, *entries.axes["country"].values[1:]], dtype=pl.String)
-    return rows.with_columns(iso3=countries.gather(rows["country"]), year=years.gather(rows["year"]))
+    return rows.with_columns(
+        iso3=countries.gather(rows["country"]), year=years.gather(rows["year"])
+    )
 
 
 def _repeats(plan: Plan, entries: Entries) -> np.ndarray | None:
@@ -63,20 +76,27 @@ def _repeats(plan: Plan, entries: Entries) -> np.ndarray | None:
         twice = ordered[1:][ordered[1:] == ordered[:-1]]
         repeats = np.zeros(len(keys), bool)
         if len(twice):
-            rows = np.flatnonzero(pl.Series(keys).is_in(pl.Series(twice).implode()).to_numpy() & (found.identifiers != 0))
+            rows = np.flatnonzero(
+                pl.Series(keys).is_in(pl.Series(twice).implode()).to_numpy()
+                & (found.identifiers != 0)
+            )
             repeats[rows] = ~pl.Series(keys[rows]).is_first_distinct().to_numpy()
         return repeats
     # As written, since two ages or two national subdivisions may share a node.
     written = {role: column.codes for role, column in found.labels.items()}
     rows = pl.DataFrame(written | {"detail": found.detail})
-    return rows.select(~pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy() & (found.low > 0)
+    return rows.select(~pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy() & (
+        found.low > 0
+    )
 
 
 def remarks(name: str, plan: Plan, read: Reading) -> Iterator[str]:
     """What every result from this file should say of its rows."""
     reasons = {why: lines for why, lines in read.left_out.items() if why != cells.EMPTY}
     if reasons:
-        parts = [f"{len(lines):,} ({why}; first at line {lines[0]})" for why, lines in reasons.items()]
+        parts = [
+            f"{len(lines):,} ({why}; first at line {lines[0]})" for why, lines in reasons.items()
+        ]
         yield f"Of {counted(read.rows, 'row')} in {name}, {read.used:,} are used. Set aside: {listing(parts)}."
     if read.records:
         yield f"Each row of {name} is read as one death."

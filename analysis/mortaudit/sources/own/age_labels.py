@@ -69,7 +69,11 @@ def bands(texts: Sequence[str], *, starts: bool = False) -> list[Band | Label | 
     single = [one.start for one in known if one.end - one.start == 1]
     in_fives = all(age < 5 or age % 5 == 0 for age in single)
     changes: dict[Band | Label | None, Band] = {}
-    if len(single) >= len(known) - 1 and in_fives and sum(age >= 5 for age in single) > 3 - 3 * starts:
+    if (
+        len(single) >= len(known) - 1
+        and in_fives
+        and sum(age >= 5 for age in single) > 3 - 3 * starts
+    ):
         edges = sorted({one.start for one in known})
         ends = dict(pairwise([*edges, OPEN]))
         changes = {Band(age, age + 1): Band(age, ends[age]) for age in single}
@@ -86,7 +90,11 @@ def bands(texts: Sequence[str], *, starts: bool = False) -> list[Band | Label | 
 
 def show(one: Band) -> str:
     """``25-34`` or ``85+``."""
-    return f"{one.start:g}+" if one.end == OPEN else f"{one.start:.3g}-{max(one.start, one.end - 1):.3g}"
+    return (
+        f"{one.start:g}+"
+        if one.end == OPEN
+        else f"{one.start:.3g}-{max(one.start, one.end - 1):.3g}"
+    )
 
 
 def cell(one: Band) -> int:

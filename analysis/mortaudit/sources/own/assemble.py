@@ -47,7 +47,9 @@ class Shape:
     hidden_rows: int = 0
 
 
-def rows(parts: pl.DataFrame, shown: pl.DataFrame, shape: Shape) -> tuple[pl.DataFrame, pl.DataFrame]:
+def rows(
+    parts: pl.DataFrame, shown: pl.DataFrame, shape: Shape
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The deaths table, and the slices that should exist but of which nothing is known.
 
     ``shown`` holds the nodes at which the file prints an exact count.
@@ -139,7 +141,9 @@ def _places(parts: pl.DataFrame, shape: Shape) -> pl.DataFrame:
     return places
 
 
-def _placed(parts: pl.DataFrame, shown: pl.DataFrame, places: pl.DataFrame, shape: Shape) -> pl.DataFrame:
+def _placed(
+    parts: pl.DataFrame, shown: pl.DataFrame, places: pl.DataFrame, shape: Shape
+) -> pl.DataFrame:
     """Put each entry that spans years, regions or sexes where it cannot mislead.
 
     It goes to an unknown region or sex, so that sums stay exact. Where the result keeps places
@@ -157,8 +161,12 @@ def _placed(parts: pl.DataFrame, shown: pl.DataFrame, places: pl.DataFrame, shap
         level = dict(zip(keys, pattern, strict=True))
         group = parts.filter((heights == pattern).all(axis=1)).with_row_index("row")
         raised = {key: axes[key].lifted(level[key])[places[key].to_numpy()] for key in keys}
-        below = places.with_columns(**{f"{key}_below": places[key] for key in keys}).with_columns(**raised)
-        pairs = group.join(below, PLACE).with_columns(**{key: pl.col(f"{key}_below") for key in keys})
+        below = places.with_columns(**{f"{key}_below": places[key] for key in keys}).with_columns(
+            **raised
+        )
+        pairs = group.join(below, PLACE).with_columns(
+            **{key: pl.col(f"{key}_below") for key in keys}
+        )
         if level["year"]:
             last = pairs.group_by("row").agg(pl.max("year"))
             home = group.join(last, "row", "left", suffix="_last").with_columns(
@@ -180,11 +188,16 @@ def _placed(parts: pl.DataFrame, shown: pl.DataFrame, places: pl.DataFrame, shap
         # A suppressed row under an all-cause total keeps its bounds in its own place's total.
         if split and not group["listed"].all():
             lines = group.filter(~pl.col("listed"))["line"].to_list()
-            found = [part.with_columns(within=pl.when(~pl.col("within").is_in(lines)).then("within")) for part in found]
+            found = [
+                part.with_columns(within=pl.when(~pl.col("within").is_in(lines)).then("within"))
+                for part in found
+            ]
     return pl.concat(found)
 
 
-def _without_rows(parts: pl.DataFrame, places: pl.DataFrame, shape: Shape) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _without_rows(
+    parts: pl.DataFrame, places: pl.DataFrame, shape: Shape
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The places with no row: those that had no deaths, and those of which nothing is known."""
     sums = parts.group_by(PLACE).agg(_LOW.sum())
     usual = sums.group_by("country", "region").agg(usual=_LOW.mean())
@@ -192,33 +205,59 @@ def _without_rows(parts: pl.DataFrame, places: pl.DataFrame, shape: Shape) -> tu
     few = (pl.col("usual").fill_null(0) < _FEW) | (shape.hidden_rows > 0)
     # Among many deaths, a whole region without a row is one that did not exist that year.
     unknown = lacking.filter(~few).join(sums, [*UNIT, "region"], "semi").select(PLACE)
-    empty = lacking.filter(few).join(shape.revisions, UNIT).select(
-        *PLACE,
-        cause=pl.col("revision").replace_strict(
-            {rev: ranges.as_text(_codes(Label.TOTAL, rev, shape) if shape.hidden_rows else Codes(), rev) or "?" for rev in set(shape.revisions["revision"])},
-            return_dtype=pl.String,
-        ),
-        deaths_min=0,
-        deaths_max=shape.hidden_rows,
-        hidden=_EVERY_CELL * bool(shape.hidden_rows),
+    empty = (
+        lacking.filter(few)
+        .join(shape.revisions, UNIT)
+        .select(
+            *PLACE,
+            cause=pl.col("revision").replace_strict(
+                {
+                    rev: ranges.as_text(
+                        _codes(Label.TOTAL, rev, shape) if shape.hidden_rows else Codes(), rev
+                    )
+                    or "?"
+                    for rev in set(shape.revisions["revision"])
+                },
+                return_dtype=pl.String,
+            ),
+            deaths_min=0,
+            deaths_max=shape.hidden_rows,
+            hidden=_EVERY_CELL * bool(shape.hidden_rows),
+        )
     )
     if shape.covers is None:
-        empty = pl.concat([empty.filter(pl.col("deaths_max") > 0), empty.with_columns(cause=pl.lit(ALL_CAUSES))])
+        empty = pl.concat(
+            [empty.filter(pl.col("deaths_max") > 0), empty.with_columns(cause=pl.lit(ALL_CAUSES))]
+        )
     return empty, unknown
 
 
 def _by_cause(parts: pl.DataFrame, shape: Shape, causes: list) -> pl.DataFrame:
     """A row of age cells for each place and cause, with an all-cause row unless it is an extract."""
     bands = shape.axes["age"].values
-    cell = np.array([age_labels.cell(b) if isinstance(b, Band) else ages.UNKNOWN for b in bands], np.int8)
-    first_cell = np.array([_EVERY_CELL if b is Label.TOTAL else 1 << c for b, c in zip(bands, cell.tolist(), strict=True)], np.int32)
+    cell = np.array(
+        [age_labels.cell(b) if isinstance(b, Band) else ages.UNKNOWN for b in bands], np.int8
+    )
+    first_cell = np.array(
+        [
+            _EVERY_CELL if b is Label.TOTAL else 1 << c
+            for b, c in zip(bands, cell.tolist(), strict=True)
+        ],
+        np.int32,
+    )
     age = parts["age"].to_numpy()
     plain = (_LOW == _HIGH) & (pl.col("hidden") == 0) & pl.col("listed")
     parts = parts.with_columns(cell=cell[age])
     odd = parts.select(~plain).to_series()
     exact = _cells(parts.filter(~odd) if odd.any() else parts, [*PLACE, "cause"])
     inexact = parts.filter(odd)
-    hidden = pl.when(pl.col("hidden") != 0).then("hidden").when(_LOW < _HIGH).then(pl.Series(first_cell[inexact["age"].to_numpy()])).otherwise(0)
+    hidden = (
+        pl.when(pl.col("hidden") != 0)
+        .then("hidden")
+        .when(_LOW < _HIGH)
+        .then(pl.Series(first_cell[inexact["age"].to_numpy()]))
+        .otherwise(0)
+    )
     inexact = inexact.with_columns(hidden=hidden).select(
         *PLACE,
         "cause",
@@ -227,22 +266,38 @@ def _by_cause(parts: pl.DataFrame, shape: Shape, causes: list) -> pl.DataFrame:
         "hidden",
         deaths_min=_LOW,
         deaths_max=pl.when(_HIGH < NO_LIMIT).then(_HIGH),
-        **{name: _LOW * ((pl.col("cell") == i) & ((pl.col("hidden") == 0) | (i < ages.UNKNOWN))) for i, name in enumerate(table.AGE_COLUMNS)},
+        **{
+            name: _LOW * ((pl.col("cell") == i) & ((pl.col("hidden") == 0) | (i < ages.UNKNOWN)))
+            for i, name in enumerate(table.AGE_COLUMNS)
+        },
     )
     found = pl.concat([exact, inexact], how="diagonal_relaxed")
-    texts = pl.Series([cause.text if isinstance(cause, Cause) else None for cause in causes], dtype=pl.String)
-    wide = {rev: ranges.as_text(_codes(Label.TOTAL, rev, shape), rev) for rev in set(shape.revisions["revision"])}
+    texts = pl.Series(
+        [cause.text if isinstance(cause, Cause) else None for cause in causes], dtype=pl.String
+    )
+    wide = {
+        rev: ranges.as_text(_codes(Label.TOTAL, rev, shape), rev)
+        for rev in set(shape.revisions["revision"])
+    }
     listed = found.filter(pl.col("listed").fill_null(True))
     listed = listed.with_columns(cause=texts.gather(listed["cause"]))
     if listed["cause"].has_nulls():
         any_code = pl.col("revision").replace_strict(wide, return_dtype=pl.String)
-        listed = listed.join(shape.revisions, UNIT).with_columns(pl.col("cause").fill_null(any_code)).drop("revision", "bands")
+        listed = (
+            listed.join(shape.revisions, UNIT)
+            .with_columns(pl.col("cause").fill_null(any_code))
+            .drop("revision", "bands")
+        )
     if shape.covers is not None:
         return listed
     totals = exact.group_by(PLACE).agg(pl.sum("deaths_min", "deaths_max", *table.AGE_COLUMNS))
     accounted = pl.when(pl.col("within").is_null()).then("deaths_max").otherwise("deaths_min")
-    totals = pl.concat([totals, inexact.with_columns(deaths_max=accounted).drop("cause")], how="diagonal_relaxed")
-    return pl.concat([listed, totals.with_columns(cause=pl.lit(ALL_CAUSES))], how="diagonal_relaxed")
+    totals = pl.concat(
+        [totals, inexact.with_columns(deaths_max=accounted).drop("cause")], how="diagonal_relaxed"
+    )
+    return pl.concat(
+        [listed, totals.with_columns(cause=pl.lit(ALL_CAUSES))], how="diagonal_relaxed"
+    )
 
 
 def _cells(parts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -255,7 +310,10 @@ def _cells(parts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         distinct, row = np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[packed]
     else:
         distinct, row = np.unique(packed, return_inverse=True)
-    cells = np.zeros((len(table.AGE_COLUMNS), len(distinct)), np.int64 if parts["low"].sum() >= 2**31 else np.int32)
+    cells = np.zeros(
+        (len(table.AGE_COLUMNS), len(distinct)),
+        np.int64 if parts["low"].sum() >= 2**31 else np.int32,
+    )
     position = parts["cell"].to_numpy().astype(np.int64) * len(distinct) + row
     np.add.at(cells.reshape(-1), position, parts["low"].to_numpy().astype(cells.dtype))
     nodes = zip(keys, np.unravel_index(distinct, sizes), strict=True)
@@ -278,9 +336,15 @@ def _named(found: pl.DataFrame, shape: Shape) -> pl.DataFrame:
     def divided(key: str, part: str, whole: str) -> pl.Expr:
         if len(axes[key].values) == 1:
             return pl.lit(whole)
-        return pl.when((pl.col(key) != TOTAL).any().over(UNIT)).then(pl.lit(part)).otherwise(pl.lit(whole))
+        return (
+            pl.when((pl.col(key) != TOTAL).any().over(UNIT))
+            .then(pl.lit(part))
+            .otherwise(pl.lit(whole))
+        )
 
-    last_years = pl.Series([None, *(window[1] for window in axes["year"].values[1:])], dtype=pl.Int32)
+    last_years = pl.Series(
+        [None, *(window[1] for window in axes["year"].values[1:])], dtype=pl.Int32
+    )
     named = found.join(shape.revisions, UNIT).with_columns(
         iso3=text("country", pl.lit("")),
         region=text("region", divided("region", NO_REGION, "")),
@@ -290,5 +354,7 @@ def _named(found: pl.DataFrame, shape: Shape) -> pl.DataFrame:
     )
     if "cause" not in found:
         return named.select(*table.SLICE, "list", "bands")
-    filled = named.with_columns(pl.col("hidden", *table.AGE_COLUMNS).fill_null(0), age_fault=False, hidden_max=None)
+    filled = named.with_columns(
+        pl.col("hidden", *table.AGE_COLUMNS).fill_null(0), age_fault=False, hidden_max=None
+    )
     return filled.select(table.SCHEMA.names()).cast(table.SCHEMA)

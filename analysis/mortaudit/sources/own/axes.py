@@ -27,7 +27,9 @@ NO_REGION = "(not given)"
 MOST_UNREADABLE = 0.05
 """Above this share, labels that cannot be read are a wrong column or a subtotal, not slips."""
 _MOST_GROUPS = 5_000
-_DATE = re.compile(r"(?i).*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b.*|\d+[-/.]\d+[-/.]\d+.*")
+_DATE = re.compile(
+    r"(?i).*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b.*|\d+[-/.]\d+[-/.]\d+.*"
+)
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,18 @@ class Axis:
         """For each node, its highest ancestor of at most this height."""
         nodes = np.arange(len(self.values), dtype=np.int32)
         for _ in range(height):
-            nodes = np.where(self.heights[self.parents[nodes]] <= height, self.parents[nodes], nodes)
+            nodes = np.where(
+                self.heights[self.parents[nodes]] <= height, self.parents[nodes], nodes
+            )
         return nodes
 
-    def nested(self, name: str, spans: Mapping[int, Codes], groups: Sequence[int], show: Callable[[Any], str]) -> Axis:
+    def nested(
+        self,
+        name: str,
+        spans: Mapping[int, Codes],
+        groups: Sequence[int],
+        show: Callable[[Any], str],
+    ) -> Axis:
         """Put each node under the smallest of ``groups`` that holds it."""
         if len(groups) > _MOST_GROUPS:
             raise InputError(f"{name} has over {_MOST_GROUPS:,} ranges; keep only the finest rows.")
@@ -162,7 +172,11 @@ def ages(name: str, cells: Cells, records: bool, spread: bool, remarks: list[str
     if (column := cells.labels.get("age")) is None:
         return Axis.absent(len(cells.lines))
     few = records and len(cells.lines) < 20  # Ages that go in fives by chance.
-    meanings = list(map(age_labels.band, column.texts)) if few else age_labels.bands(column.texts, starts=spread)
+    meanings = (
+        list(map(age_labels.band, column.texts))
+        if few
+        else age_labels.bands(column.texts, starts=spread)
+    )
     for code, text in enumerate(column.texts):
         if meanings[code] is None and _DATE.fullmatch(text):
             raise InputError(
@@ -189,7 +203,10 @@ def _or_unknown(
         first = int(np.argmax(unreadable))
         text = column.texts[column.codes[first]][:40]
         if cells.low[unreadable].sum() > max(MOST_UNREADABLE * cells.low.sum(), 1):
-            forms = {"sex": "male, female, unknown or total", "age": "34, 15-19, 85+, unknown or total"}
+            forms = {
+                "sex": "male, female, unknown or total",
+                "age": "34, 15-19, 85+, unknown or total",
+            }
             raise InputError(
                 f"{name}, line {cells.lines[first]}: the {role} {text!r} cannot be read; write it "
                 f"as {forms[role]}."

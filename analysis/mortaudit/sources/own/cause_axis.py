@@ -52,13 +52,17 @@ def revisions(name: str, cells: Cells, units: np.ndarray) -> np.ndarray:
     return np.array(_REVISIONS)[votes.argmax(axis=1)]
 
 
-def causes(name: str, cells: Cells, revision: np.ndarray, records: bool, remarks: list[str]) -> Axis:
+def causes(
+    name: str, cells: Cells, revision: np.ndarray, records: bool, remarks: list[str]
+) -> Axis:
     """The causes, given each entry's revision, with every code directly under the total."""
     column = cells.labels["cause"]
     width = len(column.texts)
     pairs = (revision - 9).astype(np.int32) * width + column.codes
     rows = np.bincount(pairs, minlength=3 * width)
-    used = [(9 + pair // width, column.texts[pair % width]) for pair in np.flatnonzero(rows).tolist()]
+    used = [
+        (9 + pair // width, column.texts[pair % width]) for pair in np.flatnonzero(rows).tolist()
+    ]
     read = [cause_labels.readings(text) for _, text in used]
     # A few codes of another revision are slips. Many mean a change of revision within the year.
     foreign = [bool(found) and rev not in found for (rev, _), found in zip(used, read, strict=True)]
@@ -75,7 +79,9 @@ def causes(name: str, cells: Cells, revision: np.ndarray, records: bool, remarks
         if found.get(rev) == ALL_CAUSES or (not found and labels.common(text) is Label.TOTAL):
             return Cause(rev, NO_CODE) if records else Label.TOTAL
         code = found.get(rev, ANY_CODE[rev] if found and mixed else NO_CODE)
-        return Cause(rev, cause_labels.with_external_prefix(code) if rev == 9 and not prefixed else code)
+        return Cause(
+            rev, cause_labels.with_external_prefix(code) if rev == 9 and not prefixed else code
+        )
 
     meanings = [meaning(rev, text) for rev, text in used]
     axis = Axis.of((np.cumsum(rows > 0) - 1).astype(np.int32)[pairs], meanings)
@@ -109,9 +115,18 @@ def _refuse_titles(name: str, cells: Cells, axis: Axis, records: bool) -> None:
     )
 
 
-def with_subtotals(name: str, axis: Axis, others: Mapping[str, Axis], cells: Cells, remarks: list[str], categories: bool) -> Axis:
+def with_subtotals(
+    name: str,
+    axis: Axis,
+    others: Mapping[str, Axis],
+    cells: Cells,
+    remarks: list[str],
+    categories: bool,
+) -> Axis:
     """Put codes under the ranges that hold them, and under their category if that is their sum."""
-    coded = {n: c for n, c in enumerate(axis.values) if n and c.text not in (NO_CODE, *ANY_CODE.values())}
+    coded = {
+        n: c for n, c in enumerate(axis.values) if n and c.text not in (NO_CODE, *ANY_CODE.values())
+    }
     groups = [node for node, cause in coded.items() if cause_labels.is_range(cause.text)]
     if categories and (parents := _categories(axis, coded)):
         summed = _are_sums(axis, parents, others, cells)
@@ -122,7 +137,9 @@ def with_subtotals(name: str, axis: Axis, others: Mapping[str, Axis], cells: Cel
     if not groups:
         return axis
     spans = {
-        node: Codes(tuple((a + (c.revision << 40), b + (c.revision << 40)) for a, b in c.codes.spans))
+        node: Codes(
+            tuple((a + (c.revision << 40), b + (c.revision << 40)) for a, b in c.codes.spans)
+        )
         for node, c in coded.items()
         if c.codes
     }
@@ -140,9 +157,13 @@ def _categories(axis: Axis, coded: Mapping[int, Cause]) -> dict[int, int]:
     return found
 
 
-def _are_sums(axis: Axis, parents: Mapping[int, int], others: Mapping[str, Axis], cells: Cells) -> bool | None:
+def _are_sums(
+    axis: Axis, parents: Mapping[int, int], others: Mapping[str, Axis], cells: Cells
+) -> bool | None:
     """Whether X70 is the sum of X70.0 to X70.9 here; None if they never stand side by side."""
-    rows = pl.DataFrame({"cause": axis.ids, "low": cells.low, **{k: a.ids for k, a in others.items()}})
+    rows = pl.DataFrame(
+        {"cause": axis.ids, "low": cells.low, **{k: a.ids for k, a in others.items()}}
+    )
     keys = [*others, "cause"]
     category = pl.col("cause").replace_strict(parents, default=None, return_dtype=pl.Int32)
     parts = rows.with_columns(category).drop_nulls().group_by(keys).agg(parts=pl.sum("low"))
@@ -154,7 +175,9 @@ def _are_sums(axis: Axis, parents: Mapping[int, int], others: Mapping[str, Axis]
     equal = (both["low"] == both["parts"]).sum() >= both.height / 2
     if axes.TOTAL in axis.ids and equal:  # The file's own total settles a match by chance.
         plain = np.logical_and.reduce([a.heights[a.ids] == 0 for a in others.values()])
-        ranged = np.array([bool(n) and cause_labels.is_range(c.text) for n, c in enumerate(axis.values)])
+        ranged = np.array(
+            [bool(n) and cause_labels.is_range(c.text) for n, c in enumerate(axis.values)]
+        )
         total = cells.low[plain & (axis.ids == axes.TOTAL)].sum()
         if total == cells.low[plain & (axis.ids != axes.TOTAL) & ~ranged[axis.ids]].sum():
             return False

@@ -142,11 +142,17 @@ def _rows_without_data(
         "sex": lambda text: labels.sex(text) in ("male", "female"),
         "age": lambda text: isinstance(age_labels.band(text), age_labels.Band),
     }
-    telling = [given[role].map(lambda t, test=test: bool(test(t))) for role, test in tests.items() if role in given]  # type: ignore[misc]
+    telling = [
+        given[role].map(lambda t, test=test: bool(test(t)))
+        for role, test in tests.items()
+        if role in given
+    ]  # type: ignore[misc]
     for column in values:
         readable = ~np.isnan(labels.counts(column.texts, (0, 0), whole=False)[:, 0])
         telling.append((readable & np.array(list(map(bool, column.texts))))[column.codes])
-    note = ~_any(telling, len(filled)) if len(found) > 1 and telling else np.zeros(len(filled), bool)
+    note = (
+        ~_any(telling, len(filled)) if len(found) > 1 and telling else np.zeros(len(filled), bool)
+    )
     if len(found) > 1 and (alone := filled == 1).any():
         for column in found.values():
             note |= alone & column.map(lambda text: len(text) > _LONGEST_LABEL)

@@ -121,7 +121,9 @@ def plan(source: Opened, given: Mapping[str, str], value: str = "deaths") -> Pla
             f"one with --columns sheet={sheets.index(best.sheet) + 1}."
         )
     if len(best.names) > files.MAX_COLUMNS:
-        raise InputError(f"{source.name} has over {files.MAX_COLUMNS:,} columns; keep those needed.")
+        raise InputError(
+            f"{source.name} has over {files.MAX_COLUMNS:,} columns; keep those needed."
+        )
     if best.layout != WHO_RAW:
         _check(source.name, best, given)
     return best
@@ -164,7 +166,9 @@ def _at(sheet: Sheet, header: int, given: Mapping[str, str], value: str) -> Plan
     spread = _spread(keys, sheet.top[header], roles, value) if roles or value != "deaths" else {}
     if spread and value in roles:
         spread[roles.pop(value)] = {}
-    return Plan(sheet, header, layout, roles, spread, stated | _titled(sheet, header, roles, stated), value)
+    return Plan(
+        sheet, header, layout, roles, spread, stated | _titled(sheet, header, roles, stated), value
+    )
 
 
 def _layout(keys: set[str]) -> str:
@@ -188,19 +192,29 @@ def _spread(
         if position in roles.values() or not key:
             continue
         words = re.split(r"[ _]+", labels.plain(names[position]))
-        sexes = [word for word in words if not word.isdigit() and labels.sex(word) in ("male", "female")]
+        sexes = [
+            word for word in words if not word.isdigit() and labels.sex(word) in ("male", "female")
+        ]
         said = {"sex": sexes[0]} if sexes and "sex" not in roles else {}
-        rest = re.sub(rf"(?<![a-z])({said.get('sex', value)}|{value})(?![a-z])", "", labels.plain(names[position]))
+        rest = re.sub(
+            rf"(?<![a-z])({said.get('sex', value)}|{value})(?![a-z])",
+            "",
+            labels.plain(names[position]),
+        )
         rest = rest.strip(" _,:").removeprefix("-").strip()
         band = age_labels.band(rest)
         if "year" not in roles and re.fullmatch(r"(19|20)[0-9]{2}", rest):
             said["year"] = rest
         elif "age" not in roles and rest and band not in (None, Label.TOTAL):
             said["age"] = rest
-        elif rest and not re.fullmatch(r"total(_num)?|(age_)?all([ _]ages)?|both([ _]sexes)?", rest):
+        elif rest and not re.fullmatch(
+            r"total(_num)?|(age_)?all([ _]ages)?|both([ _]sexes)?", rest
+        ):
             continue
         found[position] = said
-    telling = [said for said in found.values() if any(labels.common(t) is None for t in said.values())]
+    telling = [
+        said for said in found.values() if any(labels.common(t) is None for t in said.values())
+    ]
     return found if len(telling) > 1 else {}
 
 
@@ -214,7 +228,9 @@ def _titled(
         text = text.strip(' ",')
         if re.fullmatch(r"country_code|iso3", _key(label)) and labels.country(text):
             found["country"] = text
-        elif re.fullmatch(r"indicator_name|cause|icd_10_codes?", _key(label)) and cause_labels.readings(text):
+        elif re.fullmatch(
+            r"indicator_name|cause|icd_10_codes?", _key(label)
+        ) and cause_labels.readings(text):
             found["cause"] = text
     return {role: text for role, text in found.items() if role not in roles and role not in stated}
 
@@ -272,7 +288,11 @@ def guesses(found: Plan) -> dict[str, str]:
         return bool(re.fullmatch(r"0|[1-9][0-9]{0,2}([,. ]?[0-9]{3})*(\.0)?|(?i:suppressed)", text))
 
     tests: dict[str, Callable[[str], object]] = {
-        "cause": lambda text: re.search(r"[A-Za-z.]", text) and re.search("[0-9]", text) and cause_labels.readings(text),
+        "cause": lambda text: (
+            re.search(r"[A-Za-z.]", text)
+            and re.search("[0-9]", text)
+            and cause_labels.readings(text)
+        ),
         "year": _READERS["year"],
         "sex": _READERS["sex"],
         "age": lambda text: not text.isdigit() and _READERS["age"](text),
@@ -291,7 +311,9 @@ def guesses(found: Plan) -> dict[str, str]:
         for i, values in samples.items():
             # A table of counts gives each combination of its other columns once.
             others = {(*row[:i], *row[i + 1 :]) for row in rows}
-            serial = len(values) > 2 and values == [str(n + (values[0] == "1")) for n in range(len(values))]
+            serial = len(values) > 2 and values == [
+                str(n + (values[0] == "1")) for n in range(len(values))
+            ]
             named = _NO_COUNT.fullmatch(_key(found.names[i]))
             if mostly(number, values) and len(others) >= 0.9 * len(rows) and not (serial or named):
                 guessed["deaths"] = i

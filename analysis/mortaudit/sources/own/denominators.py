@@ -21,7 +21,9 @@ _SAME_COUNTRY = (0.8, 1.25)
 """A population within this ratio of the UN's is that of the whole country."""
 
 
-def from_file(source: Any, data: Dataset, given: Mapping[str, str], held: Sequence[Band]) -> tuple[str, pl.DataFrame]:
+def from_file(
+    source: Any, data: Dataset, given: Mapping[str, str], held: Sequence[Band]
+) -> tuple[str, pl.DataFrame]:
     """The name and figures of ``--population``. The deaths supply a country or year that it lacks."""
     opened = files.open_source(source)
     plan = columns.plan(opened, given, "population")
@@ -31,22 +33,35 @@ def from_file(source: Any, data: Dataset, given: Mapping[str, str], held: Sequen
         found = who_layout.population(opened.name, text).with_columns(first="year")
         return opened.name, found if tuple(held) == EVERYONE else found.clear()
     stated = {}
-    for role, values in (("country", data.slices["iso3"].unique()), ("year", data.slices["year"].unique())):
+    for role, values in (
+        ("country", data.slices["iso3"].unique()),
+        ("year", data.slices["year"].unique()),
+    ):
         if not plan.has(role):
             if len(values) > 1:
-                raise InputError(f"{opened.name} has no column for {role}, but the deaths have several; add one.")
-            stated[role] = period(*data.periods[values[0]]) if values[0] in data.periods else str(values[0])
+                raise InputError(
+                    f"{opened.name} has no column for {role}, but the deaths have several; add one."
+                )
+            stated[role] = (
+                period(*data.periods[values[0]]) if values[0] in data.periods else str(values[0])
+            )
     if "year" in stated and data.periods:
-        raise InputError(f"{opened.name} has no column for year, but the deaths pool several; add one.")
+        raise InputError(
+            f"{opened.name} has no column for year, but the deaths pool several; add one."
+        )
     plan = replace(plan, stated=stated)
     read = entries.read(opened.name, plan, cells.read(opened.name, plan)[0], [], causes=False)
     found = people.from_entries(opened.name, read, held, repeated=False)
     if found.is_empty():
-        raise InputError(f"{opened.name} gives no population aged {scope.describe(held)}; add those ages.")
+        raise InputError(
+            f"{opened.name} gives no population aged {scope.describe(held)}; add those ages."
+        )
     return opened.name, found
 
 
-def attach(data: Dataset, own: tuple[str, pl.DataFrame] | None, held: Sequence[Band] = EVERYONE) -> Dataset:
+def attach(
+    data: Dataset, own: tuple[str, pl.DataFrame] | None, held: Sequence[Band] = EVERYONE
+) -> Dataset:
     """The data set with its denominators: its own if it has any, else the UN's where they fit."""
     everyone = tuple(held) == EVERYONE
     aged = "" if everyone else f", ages {scope.describe(held)}"
@@ -60,8 +75,15 @@ def attach(data: Dataset, own: tuple[str, pl.DataFrame] | None, held: Sequence[B
     found = people.matched(figures, data.slices, data.periods)
     remarks, regions = [], data.slices.filter(pl.col("region") != "")
     if not found.join(data.slices, ["iso3", "year"], "semi").height:
-        raise InputError(f"{name} has no population for the countries and years of the deaths; add it.")
-    if regions.height and (lacking := regions.join(found, table.UNIT, "anti")["region"].unique().sort()).len() < regions["region"].n_unique() and len(lacking):
+        raise InputError(
+            f"{name} has no population for the countries and years of the deaths; add it."
+        )
+    if (
+        regions.height
+        and (lacking := regions.join(found, table.UNIT, "anti")["region"].unique().sort()).len()
+        < regions["region"].n_unique()
+        and len(lacking)
+    ):
         shown = [*(region[:40] for region in lacking[:5]), *["others"] * (len(lacking) > 5)]
         remarks.append(f"{name} has no population, in some or all years, for {listing(shown)}.")
     national = data.national and _is_national(found, data, everyone)
@@ -78,8 +100,16 @@ def attach(data: Dataset, own: tuple[str, pl.DataFrame] | None, held: Sequence[B
 def _is_national(found: pl.DataFrame, data: Dataset, everyone: bool) -> bool:
     if not everyone or data.periods:
         return True
-    sums = found.filter(region="").group_by("iso3", "year").agg(
-        own=pl.coalesce(pl.col("population").filter(sex="all").first(), 2 * pl.mean("population"))
+    sums = (
+        found.filter(region="")
+        .group_by("iso3", "year")
+        .agg(
+            own=pl.coalesce(
+                pl.col("population").filter(sex="all").first(), 2 * pl.mean("population")
+            )
+        )
     )
     both = sums.join(reference.bundled("un_totals.parquet"), ["iso3", "year"])
-    return sums.height > 0 and bool((both["own"] / both["population"]).is_between(*_SAME_COUNTRY).all())
+    return sums.height > 0 and bool(
+        (both["own"] / both["population"]).is_between(*_SAME_COUNTRY).all()
+    )

@@ -121,9 +121,16 @@ def columns(
     """The wanted columns below the header, and a hash of each row's identifier (0 if blank)."""
     width = len(sheet.top[header])
     kinds = {str(position): pl.Categorical(pl.Categories.random()) for position in wanted}
-    timed = {str(i) for row in sheet.top[header + 1 :][:20] for i, t in enumerate(row) if re.search(_TIME, t)}
+    timed = {
+        str(i)
+        for row in sheet.top[header + 1 :][:20]
+        for i, t in enumerate(row)
+        if re.search(_TIME, t)
+    }
     coded = [
-        (pl.col(key).str.replace(_TIME, "$1") if key in timed else pl.col(key)).fill_null("").cast(kind)
+        (pl.col(key).str.replace(_TIME, "$1") if key in timed else pl.col(key))
+        .fill_null("")
+        .cast(kind)
         for key, kind in kinds.items()
     ]
     if identifier is not None:
@@ -181,7 +188,9 @@ def _members(path: Path) -> list[zipfile.ZipInfo]:
         return []
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{path.name} has a password; unpack it first.")
-    return [one for one in members if not one.is_dir() and who_files.is_data(Path(one.filename).name)]
+    return [
+        one for one in members if not one.is_dir() and who_files.is_data(Path(one.filename).name)
+    ]
 
 
 @contextmanager
@@ -200,7 +209,13 @@ def _unpacked(path: Path) -> Iterator[IO[bytes]]:
                     yield member
             else:
                 yield file
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except (
+        zipfile.BadZipFile,
+        gzip.BadGzipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+    ) as error:
         raise InputError(f"{path.name} is not a whole archive ({error}); get it again.") from error
     except UnicodeError as error:
         raise InputError(f"{path.name} mixes encodings; save it as CSV in UTF-8.") from error

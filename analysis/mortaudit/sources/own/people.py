@@ -42,19 +42,34 @@ def from_entries(name: str, entries: Entries, held: Sequence[Band], repeated: bo
         raise InputError(f"{name}, line {twice['line'][-1]}, repeats an earlier row; keep one.")
     found = []
     for place, rows in figures.group_by(keys):
-        iso3, window, region, sex = (nodes[key].values[n] for key, n in zip(keys, place, strict=True))
+        iso3, window, region, sex = (
+            nodes[key].values[n] for key, n in zip(keys, place, strict=True)
+        )
         people = _by_age(dict(rows.select("age", "low").iter_rows()), nodes["age"], held, repeated)
         if people and sex is not Label.UNKNOWN:
-            region, sex = "" if region is Label.TOTAL else region, "all" if sex is Label.TOTAL else sex
+            region, sex = (
+                "" if region is Label.TOTAL else region,
+                "all" if sex is Label.TOTAL else sex,
+            )
             found.append((iso3, region, window[1], sex, *people, window[0]))
-    return pl.DataFrame(found, pl.Schema({**table.POPULATION_SCHEMA, "first": pl.Int32}), orient="row")
+    return pl.DataFrame(
+        found, pl.Schema({**table.POPULATION_SCHEMA, "first": pl.Int32}), orient="row"
+    )
 
 
-def _by_age(counts: Mapping[int, float], axis: axes.Axis, held: Sequence[Band], repeated: bool) -> tuple | None:
+def _by_age(
+    counts: Mapping[int, float], axis: axes.Axis, held: Sequence[Band], repeated: bool
+) -> tuple | None:
     """A total, a layout and cells; None if the figures are not for the held ages."""
     wider = {int(axis.parents[node]) for node in counts if node != TOTAL}
-    bands = {axis.values[n]: count for n, count in counts.items() if n not in wider and isinstance(axis.values[n], Band)}
-    inside = {b: n for b, n in bands.items() if any(h.start <= b.start and b.end <= h.end for h in held)}
+    bands = {
+        axis.values[n]: count
+        for n, count in counts.items()
+        if n not in wider and isinstance(axis.values[n], Band)
+    }
+    inside = {
+        b: n for b, n in bands.items() if any(h.start <= b.start and b.end <= h.end for h in held)
+    }
     width = sum(min(b.end, 85) - min(b.start, 85) for b in inside)
     whole = width == sum(min(h.end, 85) - min(h.start, 85) for h in held)
     whole &= max((b.end for b in inside), default=0) >= min(held[-1].end, 90)
@@ -69,10 +84,14 @@ def _by_age(counts: Mapping[int, float], axis: axes.Axis, held: Sequence[Band], 
     return (total, layout if cells.any() else 1, *cells) if total else None
 
 
-def matched(people: pl.DataFrame, slices: pl.DataFrame, periods: Mapping[int, Window]) -> pl.DataFrame:
+def matched(
+    people: pl.DataFrame, slices: pl.DataFrame, periods: Mapping[int, Window]
+) -> pl.DataFrame:
     """Name regions as the deaths do, and add the country where its regions make it up."""
     names = {axes.region_key(region): region for region in slices["region"].unique()}
-    renamed = {region: names.get(axes.region_key(region), region) for region in people["region"].unique()}
+    renamed = {
+        region: names.get(axes.region_key(region), region) for region in people["region"].unique()
+    }
     people = _over_periods(people.with_columns(pl.col("region").replace(renamed)), periods)
     deaths = slices.filter(~pl.col("region").is_in(["", NO_REGION]))
     regional = people.filter(pl.col("region") != "")
@@ -113,7 +132,9 @@ def _over_periods(people: pl.DataFrame, periods: Mapping[int, Window]) -> pl.Dat
     return pl.concat(found, how="diagonal")
 
 
-def from_un(slices: pl.DataFrame, periods: Mapping[int, Window], held: Sequence[Band]) -> pl.DataFrame:
+def from_un(
+    slices: pl.DataFrame, periods: Mapping[int, Window], held: Sequence[Band]
+) -> pl.DataFrame:
     """The UN's population of the held ages, summed over pooled years."""
     from mortaudit.sources.dataset import Dataset
     from mortaudit.sources.population import denominators
@@ -131,5 +152,7 @@ def from_un(slices: pl.DataFrame, periods: Mapping[int, Window], held: Sequence[
     people = denominators(nothing, pl.DataFrame(wanted, schema, orient="row").unique())
     mask = scope.mask(held)
     cells = [pl.col(name) * (mask >> cell & 1) for cell, name in enumerate(table.AGE_COLUMNS)]
-    people = people.with_columns(cells).with_columns(population=pl.sum_horizontal(table.AGE_COLUMNS), first="year")
+    people = people.with_columns(cells).with_columns(
+        population=pl.sum_horizontal(table.AGE_COLUMNS), first="year"
+    )
     return _over_periods(people, periods)

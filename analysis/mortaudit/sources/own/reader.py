@@ -78,23 +78,35 @@ def read(
 
 
 def _table(
-    opened: files.Opened, plan: columns.Plan, countries: Sequence[str], years: Window | None, by: Collection[str]
+    opened: files.Opened,
+    plan: columns.Plan,
+    countries: Sequence[str],
+    years: Window | None,
+    by: Collection[str],
 ) -> tuple[Dataset, list[Band], tuple[str, pl.DataFrame] | None]:
     name, remarks = opened.name, list[str]()
     written, beside = cells.read(name, plan)
     found = entries.read(name, plan, _completed(name, written, countries, years), remarks)
     stated, axes = found.cells.stated, found.axes
     # With no total, rows that WONDER leaves out are known only from its footer.
-    hides = "hides" in stated and not ((found.cells.low > 0) & (found.cells.low <= _WONDER_HIDES)).any()
+    hides = (
+        "hides" in stated and not ((found.cells.low > 0) & (found.cells.low <= _WONDER_HIDES)).any()
+    )
     frame, shown, resolved = found.frame(), found.frame().clear(), None
-    has_totals = any((axis.heights[axis.ids] > 0).any() for axis in axes.values() if axis.heights[TOTAL])
+    has_totals = any(
+        (axis.heights[axis.ids] > 0).any() for axis in axes.values() if axis.heights[TOTAL]
+    )
     if plan.records or not (has_totals or hides):
-        parts = frame.with_columns(remainder=False, cap=pl.lit(None, pl.Float64), within=pl.lit(None, pl.Int32))
+        parts = frame.with_columns(
+            remainder=False, cap=pl.lit(None, pl.Float64), within=pl.lit(None, pl.Int32)
+        )
     else:
         frame = frame.with_columns(spelling=found.spellings())
         if hides and not has_totals:
             frame = _with_open_totals(frame, found)
-            remarks.append("The export leaves out counts under 10 and has no totals, so sums are lower bounds.")
+            remarks.append(
+                "The export leaves out counts under 10 and has no totals, so sums are lower bounds."
+            )
         resolved = totals.resolve(frame, axes, hides)
         parts, shown = resolved.parts, _shown(frame, found)
     covers = _covers(found, remarks)
@@ -112,7 +124,9 @@ def _table(
     )
     rows, unknown = assemble.rows(parts, shown, shape)
     data = Dataset.from_rows(name, rows)
-    texts = {cause_labels.LISTS[rev]: ranges.as_text(codes, rev) for rev, codes in (covers or {}).items()}
+    texts = {
+        cause_labels.LISTS[rev]: ranges.as_text(codes, rev) for rev, codes in (covers or {}).items()
+    }
     slices = pl.concat(
         [
             data.slices.with_columns(covers=pl.col("list").replace_strict(texts, default="")),
@@ -123,7 +137,9 @@ def _table(
     national = _is_national(found, remarks)
     sexes = {sex for sex in axes["sex"].values if isinstance(sex, str)}
     if len(sexes) == 1:
-        remarks.append(f"The file holds only {sexes.pop()} deaths; counts and rates are for that sex.")
+        remarks.append(
+            f"The file holds only {sexes.pop()} deaths; counts and rates are for that sex."
+        )
     read = account.reading(plan, found, resolved)
     data = replace(
         data,
@@ -144,12 +160,16 @@ def _table(
     return data, held, (name, people.from_entries(name, figures, held, "kind" not in plan.roles))
 
 
-def _completed(name: str, written: cells.Cells, countries: Sequence[str], years: Window | None) -> cells.Cells:
+def _completed(
+    name: str, written: cells.Cells, countries: Sequence[str], years: Window | None
+) -> cells.Cells:
     """Fill in the country and the year from the options."""
     more = {}
     if "country" not in written.labels and countries:
         if len(countries) > 1 or countries[0] not in reference.area_names():
-            raise InputError(f"{name} has no column of countries; give one ISO3 code, as in --country USA.")
+            raise InputError(
+                f"{name} has no column of countries; give one ISO3 code, as in --country USA."
+            )
         more["country"] = countries[0]
     if "year" not in written.labels:
         if years is None:
@@ -183,12 +203,19 @@ def _covers(found: Entries, remarks: list[str]) -> dict[int, Codes] | None:
     stated, revisions = found.cells.stated, sorted(set(found.units["revision"]))
     causes = [cause for cause in found.axes["cause"].values if isinstance(cause, Cause)]
     present = {rev: scope.union(c.codes for c in causes if c.revision == rev) for rev in revisions}
-    named = any(cause_labels.ALL_CAUSES in cause_labels.readings(text).values() for text in found.cells.labels["cause"].texts)
+    named = any(
+        cause_labels.ALL_CAUSES in cause_labels.readings(text).values()
+        for text in found.cells.labels["cause"].texts
+    )
     if "covers" in stated:
         covers = {rev: scope.stated_causes(stated["covers"], rev) for rev in revisions}
         if EVERYTHING in covers.values():
             return None
-    elif named or not causes or any(scope.holds_every_cause(codes, rev) for rev, codes in present.items()):
+    elif (
+        named
+        or not causes
+        or any(scope.holds_every_cause(codes, rev) for rev, codes in present.items())
+    ):
         return None
     else:
         covers = {rev: scope.causes_held(codes, rev) for rev, codes in present.items()}
@@ -200,13 +227,24 @@ def _covers(found: Entries, remarks: list[str]) -> dict[int, Codes] | None:
     return covers
 
 
-def _pooled(name: str, parts: pl.DataFrame, found: Entries, years: Window | None, remarks: list[str]) -> dict[int, Window]:
+def _pooled(
+    name: str, parts: pl.DataFrame, found: Entries, years: Window | None, remarks: list[str]
+) -> dict[int, Window]:
     """The periods of several years that the file does not divide, by their last year."""
     axis = found.axes["year"]
-    windows = sorted(w for n, w in enumerate(axis.values) if n and not axis.heights[n] and w[0] < w[1])
+    windows = sorted(
+        w for n, w in enumerate(axis.values) if n and not axis.heights[n] and w[0] < w[1]
+    )
     for first, last in windows:
-        if years and first <= years[1] and years[0] <= last and not years[0] <= first <= last <= years[1]:
-            raise InputError(f"{name} pools {period(first, last)}, and cannot be divided; ask for all those years.")
+        if (
+            years
+            and first <= years[1]
+            and years[0] <= last
+            and not years[0] <= first <= last <= years[1]
+        ):
+            raise InputError(
+                f"{name} pools {period(first, last)}, and cannot be divided; ask for all those years."
+            )
     if windows:
         remarks.append(
             f"The file pools {listing(period(*window) for window in windows)}: counts are for the "
@@ -215,7 +253,9 @@ def _pooled(name: str, parts: pl.DataFrame, found: Entries, years: Window | None
     return {last: (first, last) for first, last in windows}
 
 
-def _held(parts: pl.DataFrame, found: Entries, covers: Mapping[int, Codes] | None, remarks: list[str]) -> list[Band]:
+def _held(
+    parts: pl.DataFrame, found: Entries, covers: Mapping[int, Codes] | None, remarks: list[str]
+) -> list[Band]:
     axis = found.axes["age"]
     if "ages" in found.cells.stated:
         held = scope.stated_ages(found.cells.stated["ages"])
@@ -224,7 +264,9 @@ def _held(parts: pl.DataFrame, found: Entries, covers: Mapping[int, Codes] | Non
         held = list(denominators.EVERYONE)
     else:
         external = named_sets()["external"].codes
-        injuries = covers is not None and all(codes <= external[rev] for rev, codes in covers.items())
+        injuries = covers is not None and all(
+            codes <= external[rev] for rev, codes in covers.items()
+        )
         bands = [band for band in axis.values if not isinstance(band, Label)]
         held = scope.ages_held(bands, float(parts["low"].sum()), injuries)
     if tuple(held) != denominators.EVERYONE:
@@ -250,5 +292,7 @@ def _is_national(found: Entries, remarks: list[str]) -> bool:
         remarks.append(f"The file covers part of a country{why}, so the UN's figures are not used.")
         return False
     if regions:
-        remarks.append("The regions are taken to make up the country; if not, add --columns area=part.")
+        remarks.append(
+            "The regions are taken to make up the country; if not, add --columns area=part."
+        )
     return True

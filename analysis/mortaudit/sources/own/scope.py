@@ -37,7 +37,9 @@ def holds_every_cause(present: Codes, revision: int) -> bool:
     if not present & sets.named_sets()["external"].codes[revision]:
         return False
     chapters = sum(bool(present & ranges.parse(text, revision)) for text in signs["chapters"][key])
-    return bool(present & ranges.parse(signs["common"][key], revision)) or chapters >= signs["least"]
+    return (
+        bool(present & ranges.parse(signs["common"][key], revision)) or chapters >= signs["least"]
+    )
 
 
 def causes_held(present: Codes, revision: int) -> Codes:
@@ -79,7 +81,9 @@ def stated_ages(text: str) -> list[Band]:
     """What ``ages=`` names."""
     found = [age_labels.band(part) for part in re.split("[;,]", text)]
     if None in found:
-        raise InputError(f"ages={text[:40]} cannot be read; give all, or ages such as 25-34 or 15+.")
+        raise InputError(
+            f"ages={text[:40]} cannot be read; give all, or ages such as 25-34 or 15+."
+        )
     return [band for band in found if isinstance(band, Band)] or [Band(0, OPEN)]
 
 

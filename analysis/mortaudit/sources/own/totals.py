@@ -77,12 +77,18 @@ def _against_parts(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     keys = list(axes)
     lifted = {key: axes[key].lifted(level[key])[parts[key].to_numpy()] for key in keys}
-    heights = np.column_stack([np.maximum(axes[key].heights[lifted[key]], level[key]) for key in keys])
+    heights = np.column_stack(
+        [np.maximum(axes[key].heights[lifted[key]], level[key]) for key in keys]
+    )
     raised = parts.select("low", "high", "within", **lifted)
     own = [level[key] for key in keys]
     inside = (heights == own).all(axis=1)
     slack = pl.when(pl.col("within").is_null()).then(_HIGH - _LOW).otherwise(0)
-    held = raised.filter(inside).group_by(keys).agg(parts=_LOW.sum(), slack=slack.sum(), cap=slack.max())
+    held = (
+        raised.filter(inside)
+        .group_by(keys)
+        .agg(parts=_LOW.sum(), slack=slack.sum(), cap=slack.max())
+    )
     found = stated.join(held, keys, "left").with_columns(astride=0.0)
     # An earlier remainder may lie partly in this total and partly outside it.
     for pattern in np.unique(heights[~inside], axis=0):
@@ -115,9 +121,13 @@ def _against_parts(
         taken = pl.lit(under["total"]).is_not_null() & (_HIGH > _LOW) & pl.col("within").is_null()
         parts = parts.with_columns(
             within=pl.when(taken).then(under["total"]).otherwise("within"),
-            high=pl.when(taken).then(pl.min_horizontal(_HIGH, _LOW + under["room"])).otherwise(_HIGH),
+            high=pl.when(taken)
+            .then(pl.min_horizontal(_HIGH, _LOW + under["room"]))
+            .otherwise(_HIGH),
         )
     differs = (summed > _HIGH) | (exact & (rest > room) & (room < NO_LIMIT))
-    mismatches = found.filter(summed.is_not_null(), differs).select(*keys, "line", stated=_LOW, parts=summed)
+    mismatches = found.filter(summed.is_not_null(), differs).select(
+        *keys, "line", stated=_LOW, parts=summed
+    )
     kept = remainders.filter((_HIGH > 0) | ~pl.col("remainder"))
     return pl.concat([parts, kept.select(parts.columns)]), mismatches

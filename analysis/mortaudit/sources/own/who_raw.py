@@ -37,7 +37,13 @@ def read(source: files.Opened, plan: Plan) -> Dataset:
     rows = who_layout.deaths(source.name, numbers)
     present = table.causes_present(rows)
     covers = {
-        name: ranges.as_text(scope.causes_held(scope.union(ranges.covered_by(c, LISTS[name].revision) for c in causes), LISTS[name].revision), LISTS[name].revision)
+        name: ranges.as_text(
+            scope.causes_held(
+                scope.union(ranges.covered_by(c, LISTS[name].revision) for c in causes),
+                LISTS[name].revision,
+            ),
+            LISTS[name].revision,
+        )
         for name, causes in present.items()
         if LISTS[name].detailed
     }
@@ -48,7 +54,10 @@ def read(source: files.Opened, plan: Plan) -> Dataset:
     # A country's own codes say what it covers; another country's cannot.
     one_country = slices["iso3"].n_unique() == 1 and not slices["total"].count()
     covered = pl.col("list").replace_strict(covers if one_country else {}, default="")
-    slices = pl.concat([slices.with_columns(covers=covered), lacking.with_columns(covers=pl.lit(""))], how="diagonal")
+    slices = pl.concat(
+        [slices.with_columns(covers=covered), lacking.with_columns(covers=pl.lit(""))],
+        how="diagonal",
+    )
     repeats = rows.with_columns(line=kept[LINE]).filter(~pl.struct(_KEY).is_first_distinct())
     lines = written[LINE].to_numpy()
     left_out = {cells.EMPTY: lines[filled == 0], cells.NOTE: lines[filled == 1]}
@@ -61,7 +70,9 @@ def read(source: files.Opened, plan: Plan) -> Dataset:
     return Dataset(
         name=source.name,
         rows=rows.lazy(),
-        slices=releases.with_counted(slices.with_columns(pl.col(pl.Int64).exclude("total").fill_null(0))),
+        slices=releases.with_counted(
+            slices.with_columns(pl.col(pl.Int64).exclude("total").fill_null(0))
+        ),
         causes=present,
         files=(SourceFile(source.name, source.sha256, int(np.sum(filled.to_numpy() > 1))),),
         reading=reading,

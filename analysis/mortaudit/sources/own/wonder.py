@@ -9,7 +9,9 @@ from mortaudit.codes import ranges
 from mortaudit.core.errors import InputError
 from mortaudit.sources.own import age_labels, cause_labels
 
-_DISPLAY = re.compile(r"title|group by|show .*|calculate .*|rate options|.*population|.* intervals?")
+_DISPLAY = re.compile(
+    r"title|group by|show .*|calculate .*|rate options|.*population|.* intervals?"
+)
 _CAUSES = re.compile(r"(ucd - )?(icd-?(9|10) .*|injury intent|cause of death)")
 
 
@@ -37,7 +39,11 @@ def query(name: str, notes: Sequence[str]) -> dict[str, str]:
             raise multiple_causes(name)
         if re.fullmatch(r"years?(/month)?", key):
             period = text if re.search("[0-9]{4}", text) else period
-            filters += [key] if re.search(r"(?i)[a-z]{3}\.?, [0-9]{4}", text[3:] if text[:4] == "All," else text) else []
+            filters += (
+                [key]
+                if re.search(r"(?i)[a-z]{3}\.?, [0-9]{4}", text[3:] if text[:4] == "All," else text)
+                else []
+            )
         elif _DISPLAY.fullmatch(key) or re.match(r"(?i)all\b(?! other)", text):
             continue
         elif _CAUSES.fullmatch(key):
