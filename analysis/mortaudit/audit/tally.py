@@ -56,8 +56,12 @@ def tally(
         for label, cause in causes.items()
         for name in lists
     }
-    if data.summary:
-        _refuse_finer_than_summary(data, causes)
+    for cause in causes.values():
+        if too_fine(data, cause):
+            raise InputError(
+                f"The bundled summary has only groups of codes, and cannot count {cause.title}; "
+                "run `mortaudit fetch` for the whole database."
+            )
     sums = _sums(data, selections, slices, by_age)
     found = (
         slices.with_columns(is_lumped=is_lumped())
@@ -81,7 +85,12 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
     partial = by_codes & total.is_null() & ~pl.col("covered")
     unbounded = pl.col("unbounded")
     missing = total - pl.col("listed_max")
-    shortfall = pl.when(limited).then((total - recorded).clip(0)).when(by_codes & (missing > 0)).then(missing)
+    shortfall = (
+        pl.when(limited)
+        .then((total - recorded).clip(0))
+        .when(by_codes & (missing > 0))
+        .then(missing)
+    )
     reason = (
         pl.when(pl.col("needed").is_null())
         .then(pl.lit(TOO_COARSE))
@@ -203,12 +212,9 @@ def _sums(
     )
 
 
-def _refuse_finer_than_summary(data: Dataset, causes: Mapping[str, CodeSet]) -> None:
-    for cause in causes.values():
-        for name, present in data.causes.items():
-            chosen = select(cause, name, present)
-            if chosen and any("-" in row or "," in row for row in chosen.upper - chosen.lower):
-                raise InputError(
-                    f"The bundled summary has only groups of codes, and cannot count "
-                    f"{cause.title}; run `mortaudit fetch` for the whole database."
-                )
+def too_fine(data: Dataset, cause: CodeSet) -> bool:
+    """Whether a cause cuts through one of the bundled summary's groups of codes."""
+    if not data.summary:
+        return False
+    chosen = filter(None, (select(cause, name, present) for name, present in data.causes.items()))
+    return any("-" in row or "," in row for rows in chosen for row in rows.upper - rows.lower)

@@ -1,7 +1,39 @@
-"""Commands."""
+"""``quality``."""
 
-from mortaudit.cli.shared import Commands
+import mortaudit
+from mortaudit.cli.shared import Commands, Options, command, ending, exit_status, given, show
 
 
 def register(commands: Commands) -> None:
-    """Add the commands."""
+    """Add the command."""
+    shared = ("format", "out", "country", "years", "release", "from", "columns", "population")
+    about = "audit your own deaths, or a country's in the store"
+    quality = command(commands, "quality", about, _quality, *shared, "fail-on")
+    quality.epilog = "With --out FILE.html, the audit is written as one page."
+    quality.add_argument(
+        "--show",
+        choices=["findings", "figures", "left-out"],
+        default="findings",
+        help="the findings (the default), every check's figure, or the lines that were set aside",
+    )
+    quality.add_argument(
+        "--small-counts", action="store_true", help="show counts of 1 to 9 from your own data"
+    )
+
+
+def _quality(options: Options) -> int:
+    names = ("source", "country", "years", "release", "columns", "population", "small_counts")
+    audit = mortaudit.quality(**given(options, *names))
+    if ending(options) == "html":
+        from mortaudit.core.progress import say
+        from mortaudit.publish.pages import quality
+
+        say(f"{audit.summary()} Wrote {quality.write(audit, options.out)}.")
+    elif options.show == "findings":
+        show(audit, options)
+    else:
+        from mortaudit.core.result import Result
+
+        table = audit.figures if options.show == "figures" else audit.left_out
+        show(Result(table=table, notes=audit.notes), options)
+    return exit_status(audit, options)

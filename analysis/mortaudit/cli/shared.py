@@ -56,7 +56,7 @@ def show(result: Result, options: Options) -> int:
     from mortaudit.core.files import write_whole
 
     out: Path | None = getattr(options, "out", None)
-    form = getattr(options, "format", None) or (out.suffix.lower()[1:] if out else "table")
+    form = getattr(options, "format", None) or ending(options)
     if form == "json":
         text = export.to_json(result.to_json()) + "\n"
     elif form == "csv":
@@ -70,6 +70,12 @@ def show(result: Result, options: Options) -> int:
     for note in result.notes:
         print(f"Note: {note}", file=sys.stderr)
     return exit_status(result, options)
+
+
+def ending(options: Options) -> str:
+    """The kind of file that ``--out`` names, such as ``html``."""
+    out: Path | None = getattr(options, "out", None)
+    return out.suffix.lower()[1:] if out else ""
 
 
 def exit_status(result: Result, options: Options) -> int:

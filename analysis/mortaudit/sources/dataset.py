@@ -32,19 +32,19 @@ class Reading:
     """How a user's file was read, and what became of each of its rows.
 
     Attributes:
-        layout: The known layout that it has, if any.
+        who_layout: Whether it has the layout of WHO's raw files, whose totals are rows like others.
         rows: The rows below its header.
         columns: The column that was read for each role.
         records: Whether each row is one death.
         left_out: The lines that added no deaths, by reason.
-        uncoded: Rows whose cause cannot be read: ``iso3``, ``year``, ``line``, ``text``, ``deaths``.
+        uncoded: Rows whose cause cannot be read: ``iso3``, ``year`` and ``line``.
         duplicates: Rows that repeat an earlier one; None where repeats cannot be told.
         mismatches: Totals whose ``stated`` count differs from that of their ``parts``.
         hides: Whether the file says that it leaves out small rows.
     """
 
-    layout: str
     rows: int
+    who_layout: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)
     records: bool = False
     left_out: Mapping[str, np.ndarray] = field(default_factory=dict)

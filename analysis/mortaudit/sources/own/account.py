@@ -28,7 +28,6 @@ def reading(plan: Plan, entries: Entries, resolved: Resolved | None) -> Reading:
     uncoded = frame.filter(lacking).with_columns(written).filter(pl.col("low") > 0)
     repeats = _repeats(plan, entries)
     return Reading(
-        layout=plan.layout,
         rows=int(last) - plan.header - 1,
         columns={role: plan.names[i] for role, i in plan.roles.items() if role != "kind"},
         records=plan.records,

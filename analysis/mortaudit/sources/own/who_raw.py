@@ -9,7 +9,7 @@ from mortaudit.codes import ranges
 from mortaudit.codes.lists import LISTS
 from mortaudit.sources import releases, table, text_tables, who_layout
 from mortaudit.sources.dataset import Dataset, Reading, SourceFile
-from mortaudit.sources.own import cells, columns, files, scope
+from mortaudit.sources.own import cells, files, scope
 from mortaudit.sources.own.columns import Plan
 from mortaudit.sources.text_tables import LINE
 
@@ -62,7 +62,7 @@ def read(source: files.Opened, plan: Plan) -> Dataset:
     lines = written[LINE].to_numpy()
     left_out = {cells.EMPTY: lines[filled == 0], cells.NOTE: lines[filled == 1]}
     reading = Reading(
-        layout=columns.WHO_RAW,
+        who_layout=True,
         rows=written.height,
         left_out={why: found for why, found in left_out.items() if len(found)},
         duplicates=repeats.select("iso3", "year", "line", deaths="deaths_min"),

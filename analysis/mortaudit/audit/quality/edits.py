@@ -1,0 +1,120 @@
+"""Deaths under codes that are invalid, or wrong for their sex, age or role."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from mortaudit.codes import ages
+from mortaudit.codes.lists import DETAILED, LISTS
+from mortaudit.codes.ranges import Codes, covered_by, parse
+from mortaudit.core.paths import DATA
+from mortaudit.sources.dataset import Dataset
+from mortaudit.sources.table import AGE_COLUMNS, UNIT
+
+CODES = tomllib.loads((DATA / "quality" / "codes.toml").read_text(encoding="utf-8"))
+_RULES = [{"check": "invalid_codes"}, *CODES["rules"]]
+
+
+class Edit(NamedTuple):
+    """The deaths that fail a check, and their codes with the commonest first."""
+
+    deaths: int = 0
+    codes: tuple[str, ...] = ()
+
+
+def failures(data: Dataset, slices: pl.DataFrame) -> dict[tuple[str, int, str], Edit]:
+    """What fails each check, by country, year and check. Only detailed lists are looked at."""
+    lists = sorted(set(slices["list"]) & set(DETAILED))
+    members = pl.DataFrame(
+        [(name, *member) for name in lists for member in _members(name, data.causes.get(name, ()))],
+        {"list": pl.String, "cause": pl.String, "rule": pl.Int64},
+        orient="row",
+    )
+    if members.is_empty():
+        return {}
+    rule = pl.col("rule")
+    wrong = pl.coalesce(pl.when(rule == n).then(_wrong(one)) for n, one in enumerate(_RULES))
+    found = (
+        data.rows.filter(
+            pl.col("cause").is_in(members["cause"].to_list()),
+            pl.col("iso3").is_in(slices["iso3"].unique().to_list()),
+        )
+        .join(slices.lazy().select(UNIT), UNIT, "semi")
+        .join(members.lazy(), ["list", "cause"])
+        .select(
+            "iso3",
+            "year",
+            "cause",
+            check=rule.replace_strict(dict(enumerate(one["check"] for one in _RULES))),
+            deaths=wrong.cast(pl.Int64),
+        )
+        .filter(pl.col("deaths") > 0)
+        .group_by("iso3", "year", "check", "cause")
+        .agg(pl.sum("deaths"))
+        .sort("deaths", "cause", descending=[True, False])
+        .group_by("iso3", "year", "check")
+        .agg(pl.sum("deaths"), "cause")
+        .collect()
+    )
+    return {row[:3]: Edit(row[3], tuple(row[4])) for row in found.iter_rows()}
+
+
+def _members(list_name: str, present: frozenset[str] | tuple[()]) -> Iterator[tuple[str, int]]:
+    """Each cause that lies wholly within a rule's codes, with the rule's number."""
+    revision = LISTS[list_name].revision
+    spans = {cause: covered_by(cause, revision).spans for cause in present}
+    spans.pop(LISTS[list_name].total, None)
+    yield from ((cause, 0) for cause in spans if not spans[cause] or _unknown(cause, revision))
+    causes = np.array([cause for cause in spans if spans[cause]])
+    first = np.array([spans[cause][0][0] for cause in causes])
+    last = np.array([spans[cause][-1][1] for cause in causes])
+    for number in range(1, len(_RULES)):
+        if len(causes) and (codes := _codes(number, revision)):
+            starts, ends = np.array(codes.spans).T
+            nearest = np.searchsorted(starts, first, "right") - 1
+            inside = (nearest >= 0) & (last <= ends[nearest])
+            yield from ((cause, number) for cause in causes[inside].tolist())
+
+
+@cache
+def _codes(number: int, revision: int) -> Codes:
+    text = _RULES[number].get(f"icd{revision}")
+    return parse(text, revision) if text else Codes()
+
+
+def _unknown(cause: str, revision: int) -> bool:
+    """Only the category is looked up, since countries differ in the fourth characters they use."""
+    return revision == 10 and cause.isalnum() and not _is_category(cause[:3])
+
+
+@cache
+def _is_category(code: str) -> bool:
+    return code in _categories() or covered_by(code, 10) <= parse(CODES["also_valid"], 10)
+
+
+@cache
+def _categories() -> frozenset[str]:
+    import simple_icd_10
+
+    return frozenset(simple_icd_10.get_all_codes(with_dots=False))
+
+
+def _wrong(rule: Mapping[str, Any]) -> pl.Expr:
+    """How many of a row's deaths break a rule. A band counts only if all its ages do."""
+    if "sex" in rule:
+        return pl.col("deaths_min") * (pl.col("sex") == rule["sex"])
+    cells = []
+    if "under" in rule:
+        limit = ages.STARTS.index(rule["under"])
+        for cell in range(limit):
+            ends_in_time = (pl.col("bands") & ((2 << limit) - (2 << cell))) != 0
+            cells.append(pl.col(AGE_COLUMNS[cell]) * ends_in_time)
+    if "from" in rule:
+        cells += map(pl.col, AGE_COLUMNS[ages.STARTS.index(rule["from"]) : ages.UNKNOWN])
+    return pl.sum_horizontal(cells) if cells else pl.col("deaths_min")

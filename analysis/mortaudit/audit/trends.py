@@ -1,0 +1,90 @@
+"""Trends in yearly counts, and shifts from them, by quasi-Poisson regression."""
+
+from __future__ import annotations
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mortaudit.core.errors import InputError
+from mortaudit.core.result import TAILS
+from mortaudit.core.words import periods
+
+FEWEST_YEARS = 4
+FEWEST_DEATHS = 20
+
+
+class Fit(NamedTuple):
+    """A ratio of rates, its interval, the p-value of its being 1, and the model's deviance."""
+
+    ratio: float
+    lower: float
+    upper: float
+    p: float
+    deviance: float
+
+
+def fit(
+    years: np.ndarray,
+    deaths: np.ndarray,
+    exposure: np.ndarray | None = None,
+    shift: np.ndarray | None = None,
+) -> Fit:
+    """The ratio of each year's rate to the last; or, with ``shift``, of those years to the trend.
+
+    Years scatter more than chance alone makes them, so the variance is scaled up by what is seen,
+    never down, and the interval is Student's.
+    """
+    from scipy.special import stdtr, stdtrit
+    from statsmodels.genmod.families import Poisson
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    terms = [np.ones(len(years)), years - years.mean(), *([] if shift is None else [shift])]
+    if shift is not None and not (deaths[shift].any() and deaths[~shift].any()):
+        deaths = deaths + 0.5  # A ratio to nothing has no finite estimate.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # A series that the line fits exactly is no fault.
+        model = GLM(deaths, np.column_stack(terms), Poisson(), exposure=exposure).fit()
+    effect, freedom = model.params[-1], model.df_resid
+    error = model.bse[-1] * np.sqrt(max(model.pearson_chi2 / freedom, 1))
+    with np.errstate(over="ignore"):
+        ratios = np.exp(effect + error * np.array([0, *stdtrit(freedom, TAILS)]))
+    p = 2 * stdtr(freedom, -abs(effect / error))
+    return Fit(*ratios.tolist(), float(p), float(model.deviance))
+
+
+def yearly_change(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """For each series in a table of ``deaths`` by year, the average change a year in percent.
+
+    It is the change in the age-standardised rate if every year has one, else in the crude rate,
+    else in the count.
+    """
+    if table.year.nunique() < FEWEST_YEARS:
+        raise InputError(f"A trend needs {FEWEST_YEARS} years or more; ask for a longer window.")
+    groups = table.groupby(keys, sort=False, dropna=False) if keys else [((), table)]
+    rows = [dict(zip(keys, key, strict=True)) | _change(series) for key, series in groups]
+    figures = ["change", "change_lower", "change_upper"]
+    return pd.DataFrame(rows, columns=[*keys, "years", "measure", *figures, "reason"])
+
+
+def _change(series: pd.DataFrame) -> dict[str, object]:
+    series = series[series.deaths.notna()]
+    deaths, years = series.deaths.to_numpy(float), series.year.to_numpy(float)
+    found: dict[str, object] = {"years": periods(series.year)}
+    if (deaths > 0).sum() < FEWEST_YEARS or deaths.sum() < FEWEST_DEATHS:
+        return found | {"reason": "too few deaths, or too few years with an exact count"}
+    measure, exposure = "count", None
+    if "asr" in series and (series.asr > 0).all():
+        # The population that would give each year's deaths its standardised rate.
+        measure, exposure = "age-standardised rate", deaths / series.asr.to_numpy(float)
+    elif "population" in series and (series.population.fillna(0) > 0).all():
+        measure, exposure = "crude rate", series.population.to_numpy(float)
+    change, lower, upper = (100 * (ratio - 1) for ratio in fit(years, deaths, exposure)[:3])
+    return found | {
+        "measure": measure,
+        "change": change,
+        "change_lower": lower,
+        "change_upper": upper,
+    }
