@@ -77,6 +77,7 @@ def test_identical_studies_give_the_plain_logistic_answer():
     assert (found.estimate, found.tau2) == pytest.approx((0.1, 0), abs=1e-7)
     assert found.logit_se == pytest.approx((1 / 20 + 1 / 180) ** 0.5)
     assert "too narrow" in found.notes[0]
+    assert "estimated at 0" in ma.pool(studies([(10, 100)] * 5)).notes[0]
 
 
 def test_no_events_at_all_give_the_exact_limit():

@@ -9,10 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mortaudit as ma
-from mortaudit.core import toml_file
 from mortaudit.core.export import to_json
 from mortaudit.medical_error import claim_file
-from mortaudit.medical_error.audit import audit
 
 GONE = object()
 EXAMPLES = [
@@ -101,7 +99,7 @@ def test_an_unknown_name_lists_the_bundled_claims(name):
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
-    text = EXAMPLES[-1].read_text()
+    text = EXAMPLES[-1].read_text().replace('"present"', '"Present"')
     (tmp_path / "claim.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert ma.claim(tmp_path / "claim.toml").findings == ma.claim(EXAMPLES[-1]).findings
 
@@ -147,10 +145,9 @@ def test_fuzzed_fields_never_crash(write, example, data):
 
 @settings(max_examples=200)
 @given(st.sampled_from(EXAMPLES), st.floats(0, 1), st.integers(0, 30), st.text(max_size=5))
-def test_fuzzed_text_never_crashes(example, where, cut, inserted):
+def test_fuzzed_text_never_crashes(write, example, where, cut, inserted):
     text = example.read_text()
     start = int(where * len(text))
-    text = text[:start] + inserted + text[start + cut :]
-    audits_or_refuses(
-        lambda: audit(claim_file.validated(toml_file.parse(text, Path()), Path("claim.toml")))
-    )
+    path = write({})
+    path.write_text(text[:start] + inserted + text[start + cut :], encoding="utf-8")
+    audits_or_refuses(lambda: ma.claim(path))

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import mortaudit as ma
+from mortaudit.inference.random_effects import average_rate
+from mortaudit.inference.sampling import Fit
 from mortaudit.medical_error import calibration, claim_file
-from mortaudit.medical_error.reestimate import draw, replaced, usable_studies
+from mortaudit.medical_error.reestimate import Model, draw, replaced, usable_studies
 from mortaudit.medical_error.schema import Ratio
 
 RISKS = {"young": 0.0002, "middle": 0.002, "old": 0.008}
@@ -76,6 +79,26 @@ def test_a_borrowed_ratio_carries_the_uncertainty_of_its_counts(makary):
     assert spread(18, False) == pytest.approx((0.25 / 20) ** 0.5, rel=0.03)
     assert spread(1800, False) == pytest.approx((0.25 / 1802) ** 0.5, rel=0.03)
     assert spread(1800, True) == pytest.approx(0.25 * np.log(2) / 1.96, rel=0.05)
+
+
+def test_the_average_setting_has_the_mean_of_new_settings_rates():
+    fit = Fit({"mean": np.array([-4.0, -4.0, 0.0]), "tau": np.array([0.0, 0.5, 2.0])}, None)
+    simulated = expit(np.random.default_rng(0).normal(fit["mean"], fit["tau"], (400_000, 3)))
+    assert average_rate(fit) == pytest.approx(simulated.mean(axis=0), rel=0.005)
+
+
+def test_an_average_setting_raises_the_count_and_a_new_one_widens_it(makary):
+    typical, average, new = (
+        draw(makary, Model(target=target)).deaths for target in ("typical", "average", "new")
+    )
+    assert (average >= typical * (1 - 1e-9)).all() and np.median(average) > np.median(typical)
+    assert np.log(new).std() > 1.2 * np.log(typical).std()
+
+
+def test_a_range_past_all_deaths_is_noted_and_an_idle_step_is_not_listed():
+    audit = ma.claim("iom-1999", reestimate=True)
+    assert "runs past the 776,000 deaths" in " ".join(audit.notes)
+    assert list(audit.reestimate.steps["step"]) == ["Pool the raw counts"]
 
 
 def test_a_study_inside_another_is_pooled_once(sound, write):

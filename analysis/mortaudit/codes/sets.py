@@ -121,7 +121,7 @@ def _from_file(path: Path, name: str | None) -> CodeSet:
     entries = content if headed else {path.stem: content}
     if name is None and len(entries) == 1:
         [name] = entries
-    if name not in entries:
+    if name is None or name not in entries:
         choices = listing((f"{path.name}:{known}" for known in list(entries)[:8]), "or")
         raise InputError(f"{path} needs the name of one of its sets; write {choices}.")
     # The file's name keeps a user's own "suicide" from passing for the bundled one.

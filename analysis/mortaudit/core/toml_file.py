@@ -19,11 +19,6 @@ def read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} cannot be read ({error.strerror}); check its path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be; save it as UTF-8.") from None
-    return parse(text, path)
-
-
-def parse(text: str, path: Path) -> dict[str, Any]:
-    """The content of ``text``, which came from ``path``."""
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -17,7 +17,7 @@ from mortaudit.core.words import number, percent
 from mortaudit.inference import random_effects
 from mortaudit.inference.intervals import Interval, exact_limits, from_draws
 from mortaudit.inference.sampling import Diagnostics
-from mortaudit.inference.studies import read_studies
+from mortaudit.inference.studies import COLUMNS, read_studies
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -130,30 +130,28 @@ def pool(
     fitters = {"ml": _by_likelihood, "bayes": _by_posterior}
     if method not in fitters:
         raise InputError(f"There is no method {method!r}; choose ml or bayes.")
-    studies = read_studies(source)
-    if leave_one_out and len(studies) > MAX_LEFT_OUT:
+    names, events, total = read_studies(source)
+    if leave_one_out and len(names) > MAX_LEFT_OUT:
         raise InputError(f"Leave-one-out takes at most {MAX_LEFT_OUT} studies; pool without it.")
-    events, total = (studies[column].to_numpy(float) for column in ("events", "total"))
     fitted = fitters[method](events, total)
 
     limits = exact_limits(events, total)
     rows: list[tuple[Any, ...]] = [
         (name, "study", *figures, np.nan)
-        for name, *figures in zip(
-            studies["study"], events, total, events / total, *limits, strict=True
-        )
+        for name, *figures in zip(names, events, total, events / total, *limits, strict=True)
     ]
     rows.append(("Pooled", "pooled", events.sum(), total.sum(), *fitted.typical, fitted.tau2))
     rows.append(("A new setting", "prediction", None, None, np.nan, *fitted.prediction, np.nan))
-    for row in progress.bar(studies.index, label="Leaving out") if leave_one_out else ():
+    for row in progress.bar(range(len(names)), label="Leaving out") if leave_one_out else ():
         rest = np.delete(events, row), np.delete(total, row)
         refit = fitters[method](*rest)
-        name = f"Without {studies['study'][row]}"
+        name = f"Without {names[row]}"
         rows.append((name, "left_out", *np.sum(rest, axis=1), *refit.typical, refit.tau2))
     columns = ["study", "kind", "events", "total", *Interval._fields, "tau2"]
-    table = pd.DataFrame(rows, columns=columns).astype({"events": "Int64", "total": "Int64"})
+    cells: dict[str, Any] = dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
+    table = pd.DataFrame(cells | {name: pd.array(cells[name], "Int64") for name in COLUMNS[1:]})
     figures = {name: value for name, value in vars(fitted).items() if name != "typical"}
-    notes = _notes(method, events, total)
+    notes = _notes(method, events, total, fitted.tau2)
     return Pool(table=table, notes=notes, method=method, **fitted.typical._asdict(), **figures)
 
 
@@ -193,7 +191,7 @@ def _all_alike(events: np.ndarray, total: np.ndarray) -> bool:
     return bool(events.sum() in (0, total.sum()))
 
 
-def _notes(method: str, events: np.ndarray, total: np.ndarray) -> tuple[str, ...]:
+def _notes(method: str, events: np.ndarray, total: np.ndarray, tau2: float) -> tuple[str, ...]:
     if _all_alike(events, total):
         remedy = {
             "ml": "the interval is the exact one for all the samples together",
@@ -204,5 +202,10 @@ def _notes(method: str, events: np.ndarray, total: np.ndarray) -> tuple[str, ...
         return (
             f"With fewer than {FEW_STUDIES} studies tau squared is poorly known, and this interval "
             "tends to be too narrow; the method bayes allows for that.",
+        )
+    if method == "ml" and tau2 == 0:
+        return (
+            "Tau squared is estimated at 0, so both intervals take the studies to share one true "
+            "proportion; the method bayes allows that they may not.",
         )
     return ()

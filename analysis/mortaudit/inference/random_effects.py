@@ -69,6 +69,15 @@ def new_study(fit: Fit, rng: np.random.Generator) -> np.ndarray:
     return rng.normal(fit["mean"], fit["tau"])
 
 
+def average_rate(fit: Fit) -> np.ndarray:
+    """Draws of the mean proportion over all settings, by Gauss-Hermite quadrature."""
+    from scipy.special import expit
+
+    nodes, weights = np.polynomial.hermite_e.hermegauss(41)
+    rates = expit(fit["mean"][:, None] + fit["tau"][:, None] * nodes)
+    return np.asarray(rates @ weights / weights.sum())
+
+
 @cache
 def _sampler(slots: int) -> Sampler:
     code = ["inference/random_effects.py"]

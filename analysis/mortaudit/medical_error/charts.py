@@ -68,6 +68,7 @@ def waterfall(published: float, steps: pd.DataFrame) -> p9.ggplot:
         )
         + p9.labs(x="Deaths", y="")
         + theme.theme(height=rows_height(names))
+        + p9.theme(plot_margin_right=0.05)
     )
 
 

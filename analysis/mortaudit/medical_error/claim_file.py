@@ -3,7 +3,6 @@
 import os
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -50,11 +49,7 @@ def load(source: str | os.PathLike[str], beside: Path = Path()) -> Claim:
             f"{path} is neither a file nor a bundled claim; give a TOML file or one of "
             f"{listing(bundled(), 'or')}."
         )
-    return validated(toml_file.read(path), path)
-
-
-def validated(content: dict[str, Any], path: Path) -> Claim:
-    """The claim in ``content``, which came from ``path``."""
+    content = toml_file.read(path)
     try:
         claim = Claim.model_validate(content)
     except ValidationError as error:

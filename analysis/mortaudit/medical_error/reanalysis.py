@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     from plotnine import ggplot
 
 ALL_REVIEWS = "all death reviews"
-CODE = ("inference", "medical_error", "data/claims", "data/medical_error")
+CODE = (
+    *("core/result.py", "core/words.py", "inference", "medical_error"),
+    *("data/claims", "data/medical_error"),
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -153,7 +156,7 @@ def _cohorts(cohorts: pd.DataFrame) -> pd.DataFrame:
 def _comparisons(main: dict[str, Draws], chain: Chain) -> dict[str, float]:
     first, second = main[ADMISSIONS].deaths, main[REVIEWS].deaths
     # The two fits share a seed, so pair their draws at random.
-    ratio = first / np.random.default_rng(len(second)).permutation(second)
+    ratio = first / np.random.default_rng(len(second)).choice(second, len(first))
     return {
         **{f"ratio_{name}": value for name, value in from_draws(ratio)._asdict().items()},
         "first_is_higher": float((ratio > 1).mean()),

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from mortaudit.core.words import listing, percent
+from mortaudit.core.words import listing, number, percent
 from mortaudit.inference import random_effects, shapley
 from mortaudit.inference.intervals import Interval, from_draws
 from mortaudit.inference.sampling import Diagnostics, Fit, Settings
@@ -21,6 +22,7 @@ from mortaudit.inference.transport import (
 )
 from mortaudit.medical_error import recipe
 from mortaudit.medical_error.checks.definitions import repeated
+from mortaudit.medical_error.checks.populations import all_deaths
 from mortaudit.medical_error.population import describe
 from mortaudit.medical_error.schema import Claim, Ratio, Study
 
@@ -32,15 +34,16 @@ class Model:
     Attributes:
         prior: The priors of the pool.
         ratio_prior: Both parameters of a borrowed ratio's beta prior; 0.5 is Jeffreys's.
-        new_setting: Whether the target is one more setting that differs as the studies do,
-            rather than the population that they were drawn from.
+        target: Which rate the target has. ``typical`` suits studies that differ by method; the
+            ``average`` over settings, which is higher, suits real differences between parts of the
+            target; and a ``new`` setting's suits a target from which they were not drawn.
         settings: How to sample. Its seed also seeds the draws that follow.
         cache: Whether to use the result cache.
     """
 
     prior: random_effects.Prior = field(default_factory=random_effects.Prior)
     ratio_prior: float = 0.5
-    new_setting: bool = False
+    target: Literal["typical", "average", "new"] = "typical"
     settings: Settings = random_effects.SETTINGS
     cache: bool = True
 
@@ -103,7 +106,7 @@ def reestimate(claim: Claim) -> Reestimate:
 
     # Each step's basis, and the factor by which it changes the count.
     steps = {"Pool the raw counts": ("data", chain.carried.total / case_mix / rate)}
-    if case_mix != 1:
+    if not np.isclose(case_mix, 1, rtol=1e-6):
         steps["Allow for case mix"] = ("assumption", case_mix)
     if plan.size:
         steps["Match the denominator"] = ("data", plan.size / claim.target.size)
@@ -123,7 +126,8 @@ def reestimate(claim: Claim) -> Reestimate:
     changes = shapley.contributions(list(steps), outcome)
     rows = [(step, steps[step][0], change) for step, change in changes.items()]
     table = pd.DataFrame(rows, columns=["step", "basis", "change"])
-    return Reestimate(from_draws(chain.deaths), table, chain, tuple(_notes(claim)))
+    deaths = from_draws(chain.deaths)
+    return Reestimate(deaths, table, chain, tuple(_notes(claim, deaths)))
 
 
 def draw(claim: Claim, model: Model | None = None) -> Chain:
@@ -194,8 +198,12 @@ def _carry(
     events = np.array([study.events for study in studies])
     samples = sickness * [study.effective_sample for study in studies]
     fit = model.pool(events, np.maximum(samples, events))
-    log_odds = random_effects.new_study(fit, setting) if model.new_setting else fit["mean"]
-    rates = pd.DataFrame(np.minimum(np.outer(expit(log_odds), risks), 1))
+    rate = {
+        "typical": lambda: expit(fit["mean"]),
+        "average": lambda: random_effects.average_rate(fit),
+        "new": lambda: expit(random_effects.new_study(fit, setting)),
+    }[model.target]()
+    rates = pd.DataFrame(np.minimum(np.outer(rate, risks), 1))
     source = population.mix(studies, np.array([study.sample for study in studies]))
     carried = transport(rates, source, target, unobserved, doubt=plan.unobserved_doubt)
     return carried, fit.diagnostics
@@ -211,14 +219,20 @@ def _own_shares(claim: Claim) -> tuple[float, float]:
     return float(attributable), float(both / attributable)
 
 
-def _notes(claim: Claim) -> Iterator[str]:
+def _notes(claim: Claim, deaths: Interval) -> Iterator[str]:
     studies, said = usable_studies(claim), claim.published.counts
     used = {study.name for study in studies}
     if aside := [study.name for study in claim.behind(claim.published) if study.name not in used]:
         yield f"The re-estimate leaves out {listing(aside)}, as modelled or counted twice."
     if len(studies) == 1:
         yield "One study cannot show how settings differ, so the prior sets the range."
-    if describe(claim).mortality is None:
+    population = describe(claim)
+    if (most := all_deaths(claim, population)) and deaths.upper > most:
+        yield (
+            f"The re-estimate's range runs past the {number(most)} deaths from all causes, which "
+            "the model does not know to be a ceiling; quote no more than that."
+        )
+    if population.mortality is None:
         yield "The re-estimate cannot allow for case mix, since no group of the target has deaths."
     needed = {
         "attributable": studies[0].counted == "present" and said != "present",

@@ -17,7 +17,7 @@ from mortaudit.medical_error.schema import Claim, Ratio
 ADMISSIONS, REVIEWS = ROUTES = ("admissions", "death reviews")
 
 _PRIORS = {
-    "Studies differ little (tau scale 0.25)": Prior(tau_scale=0.25),
+    "Studies differ much less (tau scale 0.25)": Prior(tau_scale=0.25),
     "Studies differ less (tau scale 0.5)": Prior(tau_scale=0.5),
     "Studies differ more (tau scale 2)": Prior(tau_scale=2),
     "Vaguer mean (deviation 10)": Prior(spread=10),
@@ -51,7 +51,7 @@ def dials(claim: Claim) -> dict[str, Dial]:
     comparable = cohorts[cohorts["comparable"]]
 
     def counts(ratio: Ratio | None, place: str) -> dict[str, Ratio | None]:
-        return {f"{ratio.events} in {ratio.total}, as in {place}": ratio} if ratio else {}
+        return {f"{ratio.events} of {ratio.total} ({place})": ratio} if ratio else {}
 
     def dial(question: str, routes: tuple[str, ...], options: dict[str, Any], chosen: int) -> Dial:
         return Dial(question, routes, options, list(options)[chosen])
@@ -64,9 +64,9 @@ def dials(claim: Claim) -> dict[str, Dial]:
     }
     attributable = {**counts(plan.attributable, "New Zealand"), "All": Ratio(assumed=1.0)}
     preventable = {
-        **counts(american, "Massachusetts"),
+        **counts(american, "USA"),
         **counts(plan.preventable, "New Zealand"),
-        f"{percent(james)}, as James assumes": Ratio(assumed=james),
+        f"{percent(james)} (James)": Ratio(assumed=james),
         "All": Ratio(assumed=1.0),
     }
     pools = {f"The {len(comparable)} comparable": comparable, f"All {len(cohorts)}": cohorts}
@@ -128,7 +128,8 @@ def admission_variants(claim: Claim) -> Iterator[tuple[str, str, Draws]]:
 
     all_ages = with_studies(lambda s: {"covers": {k: v for k, v in s.covers.items() if k != "age"}})
     yield "assumption", "The studies included children", run(all_ages)
-    yield "assumption", "The USA is a new setting", run(claim, Model(new_setting=True))
+    yield "assumption", "The USA is the average setting", run(claim, Model(target="average"))
+    yield "assumption", "The USA is a new setting", run(claim, Model(target="new"))
     for name, subject in (("unobserved_doubt", "Children"), ("foreign_doubt", "Foreign ratios")):
         wider = getattr(claim.reestimate, name) ** 2
         label = f"{subject} known only within a factor of {wider:g}"

@@ -7,7 +7,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 
 from mortaudit.core.errors import InputError
 from mortaudit.inference.transport import UNOBSERVED_DOUBT
@@ -38,8 +46,9 @@ Amount = Annotated[float, Field(ge=0, le=_LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
 PositiveShare = Annotated[float, Field(ge=_SMALLEST, le=1)]
 Factor = Annotated[float, Field(gt=1, le=1_000)]
-Counted = Literal["present", "contributed", "preventable", "underlying"]
-Status = Literal["primary", "secondary", "computed", "unverified"]
+_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Counted = Annotated[Literal["present", "contributed", "preventable", "underlying"], _ANY_CASE]
+Status = Annotated[Literal["primary", "secondary", "computed", "unverified"], _ANY_CASE]
 
 
 class FieldError(ValueError):
@@ -127,7 +136,7 @@ class Figure(Named):
     lower: Amount | None = None
     upper: Amount | None = None
     studies: Annotated[list[Text], Field(min_length=1)] | None = None
-    combine: Literal["pooled", "mean"] = "pooled"
+    combine: Annotated[Literal["pooled", "mean"], _ANY_CASE] = "pooled"
     multiply: Annotated[float, Field(ge=_SMALLEST, le=_LARGEST)] = 1
     add: Amount = 0
 

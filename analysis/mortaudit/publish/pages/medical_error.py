@@ -60,7 +60,9 @@ def build(data: Dataset) -> Page:
     typical = pools.loc[(REVIEWS, "bayes", "pooled"), "estimate"]
     scores, current = calibration.scores()
     counts = certificates.by_block(data)
+    reaching = found.sensitivity.assign(reaches=found.sensitivity["upper"] >= found.published)
     return page.fill(
+        reaching=reaching.groupby("route")["reaches"].agg(["sum", "size"]).to_dict("index"),
         data=data,
         found=found,
         audit=audit,
@@ -138,8 +140,8 @@ def _routes(page: Page, found: Reanalysis) -> Markup:
             found.published,
             f"Published: {number(found.published)}",
         ),
-        title=f"{'Every' if below else 'Not every'} range lies below the published figure, "
-        "taking reviewers at their word",
+        title=f"On our main assumptions, {'every' if below else 'not every'} range lies below the "
+        "published figure",
         subtitle=_MEASURE,
         description=_described(rows),
         source=f"Modelled, for the hospital stays and deaths of {evidence.SURVEY_YEAR}.",
@@ -201,7 +203,8 @@ def _sensitivity(page: Page, found: Reanalysis, route: str) -> Markup:
         f"sensitivity-{route.replace(' ', '-')}",
         charts.deaths(rows, main["estimate"].item()),
         title=f"{ROUTE_NAMES[route]}: these changes give estimates of "
-        f"{between(rows['estimate'].min(), rows['estimate'].max())}",
+        f"{between(rows['estimate'].min(), rows['estimate'].max())}, and ranges that reach "
+        f"{about(rows['upper'].max())}",
         subtitle=f"{_MEASURE}, changing one thing at a time",
         description=_described(rows),
         source="Modelled. Differences under 3% are within the noise of the simulation.",
@@ -213,7 +216,7 @@ def _best_case(page: Page, found: Reanalysis) -> Markup:
     table = context.best_case(found)
     cells = pd.DataFrame(
         {
-            "Argument": table["argument"] + " (" + table["citation"] + ")",
+            "Argument": table["argument"] + " Source: " + table["citation"] + ".",
             "US deaths a year": table["deaths"].map(about),
         }
     )
