@@ -2,7 +2,6 @@
 
 import argparse
 
-from mortaudit.core.cache import digest
 from mortaudit.core.export import to_json
 from mortaudit.sources.releases import bundled_summary
 from mortaudit.suicide import scores
@@ -19,7 +18,7 @@ def validation():
     found = validate(holdout="all", source=data)
     content = {
         "model_version": MODEL_VERSION,
-        "input_hash": digest(gather_evidence(data).key),
+        "input_hash": gather_evidence(data).input_hash,
         "release": f"{data.published:%B %Y}",
         "years": found.years,
         **{name: getattr(found, name).round(4) for name in ("table", "comparisons", "by_method")},

@@ -17,6 +17,7 @@ _TABLES = (
     "sensitivity",
     "diagnostics",
 )
+_BY_COUNTRY = {"states": "iso3", "bounds": "area", "studies": "iso3"}
 
 
 def register(commands: Commands) -> None:
@@ -42,7 +43,10 @@ def register(commands: Commands) -> None:
 def _methods(options: Options) -> int:
     names = ("years", "by", "country", "model", "studies", "release", "source", "columns")
     result = mortaudit.methods(**given(options, *names), sensitivity=options.show == "sensitivity")
-    return show(replace(result, table=getattr(result, options.show or "table")), options)
+    table = getattr(result, options.show or "table")
+    if options.country and options.show in _BY_COUNTRY:
+        table = table[table[_BY_COUNTRY[options.show]].isin(result.table["area"])]
+    return show(replace(result, table=table), options)
 
 
 def _validate(options: Options) -> int:

@@ -9,10 +9,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mortaudit.core.cache import digest
 from mortaudit.core.years import Window
 from mortaudit.suicide import registration, studies
 from mortaudit.suicide.assumptions import Assumptions
 from mortaudit.suicide.records import Record
+from mortaudit.suicide.states import MODELLED
 
 OBSERVED, INFORMED, EXTRAPOLATED = BASES = ("observed", "informed by studies", "extrapolated")
 
@@ -40,16 +42,15 @@ class Evidence:
     @property
     def key(self) -> list:
         """Stands for the content in a cache key."""
-        rows = self.study_rows.drop(columns="where")
+        return [self.input_hash, self.states, self.study_rows[["citation", "status"]]]
+
+    @cached_property
+    def input_hash(self) -> str:
+        """Stands for what the models are given, without the names and citations that go with it."""
+        rows = self.study_rows.drop(columns=["where", "citation", "status"])
         rows["group"] = ["+".join(sorted(group)) for group in rows["group"]]
-        return [
-            self.window,
-            self.states,
-            self.counts,
-            rows,
-            self.assumptions,
-            self.pesticide_trends,
-        ]
+        tables = [self.states[MODELLED], self.counts, rows]
+        return digest([self.window, *tables, self.assumptions, self.pesticide_trends])
 
     @cached_property
     def reporting(self) -> pd.DataFrame:

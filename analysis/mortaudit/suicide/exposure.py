@@ -19,7 +19,7 @@ _PESTICIDE = METHODS.index("pesticide")
 
 def steps(estimates: pd.DataFrame) -> pd.DataFrame:
     """The world's share in each model, and the two steps between them."""
-    world = estimates.query("area == @areas.WORLD and sex == 'all'")
+    world = estimates[(estimates["area"] == areas.WORLD) & (estimates["sex"] == "all")]
     table = world.pivot(index="method", columns="model", values="share").loc[METHODS, MODELS]
     table["covariates"] = table["adjusted"] - table["naive"]
     table["outside_evidence"] = table["full"] - table["adjusted"]
@@ -76,7 +76,7 @@ def bounds(evidence: Evidence) -> pd.DataFrame:
 
 def comparison(estimates: pd.DataFrame) -> pd.DataFrame:
     """Published shares of suicides by pesticide, beside the headline model's for the same area."""
-    ours = estimates.query("model == @HEADLINE and sex == 'all' and method == 'pesticide'")
+    ours = estimates.query(f"model == '{HEADLINE}' and sex == 'all' and method == 'pesticide'")
     ours = ours.set_index("area")[["share", "lower", "upper"]].add_prefix("our_")
     return reference.bundled("suicide/published.csv").to_pandas().join(ours, "area", "inner")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from mortaudit.core import progress
-from mortaudit.core.cache import Parts, cached, digest
+from mortaudit.core.cache import Parts, cached
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL, Result
 from mortaudit.core.words import counted, listing, percent, period
@@ -27,7 +27,7 @@ from mortaudit.suicide.evidence import BASES, Evidence
 from mortaudit.suicide.labels import METHOD_TITLES, with_interval
 from mortaudit.suicide.regression import SAMPLING
 from mortaudit.suicide.states import member_states
-from mortaudit.suicide.studies import USED, describe
+from mortaudit.suicide.studies import NATIONAL, UNDATED, USED, describe
 from mortaudit.suicide.study_file import bundled_studies, read_studies
 
 if TYPE_CHECKING:
@@ -55,7 +55,8 @@ class Methods(Result):
         years: The window estimated.
         area: The area that the summary and the plot describe: the first asked for, or the world.
         model: The model that the summary describes.
-        estimates: The same for every area, model and sex (``all``, ``male``, ``female``).
+        estimates: The same for every area, model and sex (``all``, ``male``, ``female``), with
+            the deaths that a state ``recorded`` in the window, or else in its nearest year.
         steps: The world's shares from ``naive`` to ``full``, split into what ``covariates``
             explain and what only ``outside_evidence`` shows.
         states: Each state's ``basis``, ``world_share`` of suicides and years of WHO data, and
@@ -175,7 +176,7 @@ def methods(
             lambda: {"sensitivity": variation.sensitivity(estimate, lookalikes)},
         )
 
-    rows = parts["estimates"]
+    rows = parts["estimates"][_COLUMNS]
     rows = rows[(rows["sex"] != "all") == by_sex].drop(columns=[] if by_sex else "sex")
     rows = rows[
         rows["area"].isin(wanted or rows["area"]) & (model is None or rows["model"] == model)
@@ -183,13 +184,13 @@ def methods(
     result = Methods(
         table=rows.reset_index(drop=True),
         data=data,
-        input_hash=digest(key[0]),
+        input_hash=estimate.evidence.input_hash,
         years=estimate.evidence.window,
         area=wanted[0] if wanted else areas.WORLD,
         model=model or HEADLINE,
         **parts,
     )
-    return replace(result, notes=(*_notes(result), *data.remarks))
+    return replace(result, notes=(*_notes(result, estimate.evidence.assumptions), *data.remarks))
 
 
 def open_data(
@@ -240,6 +241,8 @@ def _tables(estimate: Estimate) -> Parts:
         tables.append(estimate.table(name, shares))
     estimates = pd.concat(tables, ignore_index=True)[_COLUMNS]
     estimates = estimates.iloc[pd.factorize(estimates["area"])[0].argsort(kind="stable")]
+    recorded = registration.recorded(evidence.counts, evidence.window).rename("recorded")
+    estimates = estimates.join(recorded, on=["area", "sex", "method"])
     states, balance = exposure.overlap(evidence)
     return {
         "estimates": estimates.reset_index(drop=True),
@@ -256,7 +259,7 @@ def _tables(estimate: Estimate) -> Parts:
     }
 
 
-def _notes(result: Methods) -> Iterator[str]:
+def _notes(result: Methods, assumed: Assumptions) -> Iterator[str]:
     yield (
         f"Deaths are a year's: shares for {period(*result.years)} times WHO's estimated suicides "
         f"in {ESTIMATE_YEAR}, whose uncertainty is borrowed from its rates for 2019. Intervals are "
@@ -270,5 +273,15 @@ def _notes(result: Methods) -> Iterator[str]:
     if len(added):
         used = counted(int((added["use"] == USED).sum()), "study", "studies")
         yield f"Used {used} of the {len(added)} that you added."
+    taken = added[added["use"] == USED]
+    defaults = {
+        f"no first_year or last_year, so taken as of {assumed.undated_year}": taken["years"]
+        == UNDATED,
+        f"no of_suicides, so taken as {assumed.unstated_size} suicides": taken["suicides"].isna(),
+        "national not yes, so taken as local": taken["place"] != NATIONAL,
+    }
+    for default, applies in defaults.items():
+        if applies.any():
+            yield f"{counted(int(applies.sum()), 'study has', 'studies have')} {default}."
     for study in added[added["use"] != USED].head(_MOST_NAMED).itertuples():
         yield f"Not used: {study.iso3}, {study.source_type}, {study.years} ({study.use})."

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,21 @@ from mortaudit.suicide.states import kernels
 _TYPICAL_Z = 0.65
 """The ``z`` at which an effect's variance is its prior mean."""
 _NO_EVIDENCE = 1e6
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded to be found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """On matrices this small, BLAS's threads only wait for each other and crowd the chains."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +81,7 @@ class Fitted:
         region = self.design.states["region"].to_numpy(str)
         return np.maximum(1, [s.surprise(region[s.problem.states]) for s in self.splits])
 
+    @_one_thread()
     def logits(
         self,
         count: int,
@@ -80,6 +98,7 @@ class Fitted:
         return np.stack(draws, axis=-1)
 
 
+@_one_thread()
 def level_problems(design: Design, records: Sequence[Record]) -> list[Problem]:
     """The evidence at each split on the log-odds of both sexes together."""
     assumed = design.assumptions
@@ -99,6 +118,7 @@ def contrast_problems(design: Design, records: Sequence[Record]) -> list[Problem
     return _problems(design, at, evidence, error, assumed.sex_effect_scale, assumed.sex_intercept)
 
 
+@_one_thread()
 def fit(design: Design, problems: Sequence[Problem], near: Fitted | None = None) -> Fitted:
     """Fit each split, reusing the draws of ``near`` where importance sampling allows."""
     starts = near.splits if near else [None] * len(problems)

@@ -85,6 +85,12 @@ def known_shares(counts: pd.DataFrame, states: pd.DataFrame, window: Window) -> 
     return known.reindex(states.index).fillna(0.0)
 
 
+def recorded(counts: pd.DataFrame, window: Window) -> pd.Series:
+    """By state, sex and method, the deaths of its nearest years added up."""
+    states, deaths = _by_sex(nearest_years(counts, window), ["iso3"])
+    return pd.Series(deaths.ravel(), pd.MultiIndex.from_product([states, SEXES, METHODS]))
+
+
 def by_method(counts: pd.DataFrame, by: list[str], value: str = "deaths") -> pd.DataFrame:
     """A column for each specified method."""
     summed = counts.groupby([*by, "method"])[value].sum().unstack(fill_value=0)

@@ -19,6 +19,11 @@ EFFECTS = (
     *(*COVARIATES, "unregistered", *GROUPINGS),
     *("near", "far", "alike", "alike_and_far", "country"),
 )
+MODELLED = [
+    *(*COVARIATES, "unregistered", *GROUPINGS, "latitude", "longitude"),
+    *("suicides", "female", "lower", "upper"),
+]
+"""The columns of `member_states` that bear on an estimate."""
 
 _EARTH_RADIUS_KM = 6371
 _NEAR_KM, _FAR_KM = 1000, 4000

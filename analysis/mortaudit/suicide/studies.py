@@ -16,7 +16,7 @@ from mortaudit.suicide.assumptions import Assumptions
 from mortaudit.suicide.records import SEXES, Record, Tally, years_before
 from mortaudit.suicide.study_file import partition
 
-USED = "used"
+USED, NATIONAL, UNDATED = "used", "national", "not stated"
 MAX_STUDIES = 200
 _SAME_FIGURE = 0.005
 _SERIES = ["iso3", "source_type", "place"]
@@ -122,8 +122,8 @@ def describe(chosen: Mapping[Study, str]) -> pd.DataFrame:
     rows = [
         (
             *study.series[:2],
-            study.series[2] or "national",
-            period(*study.years) if study.years else "not stated",
+            study.series[2] or NATIONAL,
+            period(*study.years) if study.years else UNDATED,
             _size(study.rows),
             study.rows["group"].nunique(),
             use,

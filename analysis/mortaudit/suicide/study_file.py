@@ -51,7 +51,10 @@ def read_studies(studies: Table) -> pd.DataFrame:
         name, text = Path(studies).name, read_table(studies, _REQUIRED)
     if not 0 < len(text) <= MAX_ROWS:
         raise InputError(f"{name} has {len(text):,} rows; give between 1 and {MAX_ROWS:,}.")
+    if "first_year" not in text:
+        text = text.rename(columns={"year": "first_year"})
     text = text.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="").astype(str)
+    text = text.replace(r"(?i)^(n/?a|nan)$", "", regex=True)
     percent = text["share"].str.endswith("%").to_numpy()
     cells = pl.from_pandas(text.assign(share=text["share"].str.rstrip("% "), **{LINE: text.index}))
     cells = numbers(name, numbers(name, cells, _COUNTS), ["share"], whole=False)
@@ -64,6 +67,8 @@ def read_studies(studies: Table) -> pd.DataFrame:
     # A local study with no named place is taken to have a place of its own.
     table["place"] = table["place"].mask(table["place"] == "", table["citation"])
     table["place"] = table["place"].mask(table.pop("national"), "")
+    # Two spellings of a place would count one study's deaths twice.
+    table["place"] = table["place"].groupby(table["place"].map(column_key)).transform("first")
     return table
 
 

@@ -14,7 +14,8 @@ from mortaudit.publish.page import Download, Headline, Page
 from mortaudit.publish.pages import world_estimate_checks as checks
 from mortaudit.sources.reference import ESTIMATE_YEAR
 from mortaudit.suicide import plots
-from mortaudit.suicide.estimate import MODELS
+from mortaudit.suicide.areas import WORLD
+from mortaudit.suicide.estimate import HEADLINE, MODELS
 from mortaudit.suicide.evidence import BASES, EXTRAPOLATED, INFORMED, OBSERVED
 from mortaudit.suicide.labels import METHOD_TITLES, with_interval
 from mortaudit.suicide.methods import Methods
@@ -29,10 +30,10 @@ COLUMNS = {
     "model": "naive, adjusted or full; full gives the headline",
     "sex": "all, male or female",
     "method": "The group of methods",
-    "share": "Its modelled share of the area's suicides; empty if hidden as a small count",
+    "share": "Its modelled share of the area's suicides",
     "lower": "The lower end of the share's 95% interval",
     "upper": "The upper end",
-    "deaths": "Modelled deaths a year, to two figures; empty if under 10, hidden or not estimated",
+    "deaths": "Modelled deaths a year, to two figures; empty if under 10 or not estimated",
     "basis": "observed, informed by studies, extrapolated, or mixed",
 }
 _NAMED = 3
@@ -95,20 +96,30 @@ def headlines(estimate: Methods) -> Iterator[Headline]:
 def publishable(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of `Methods.estimates`, rounded, with no count under 10.
 
-    An observed state's modelled share is close to its own count, so there the share goes too,
-    with enough others that it cannot be worked out.
+    A state's modelled share follows its own records, so where those hold a small count the share
+    goes too, with enough others that it cannot be worked out.
     """
     rows = rows.reset_index() if "method" not in rows else rows
+
+    def small(counts: pd.Series) -> pd.Series:
+        mixes = [rows["area"], rows["model"], rows["sex"]]
+        return counts.groupby(mixes).transform(hidden).astype(bool)
+
     # A state with no estimated total is small enough that all of its counts may be.
-    counts = rows["deaths"].round().clip(lower=1).fillna(1)
-    hide = counts.groupby([rows["area"], rows["model"], rows["sex"]]).transform(hidden)
-    hide = hide.astype(bool) & (rows["basis"] == OBSERVED)
+    modelled = small(rows["deaths"].round().clip(lower=1).fillna(1)) & (rows["basis"] == OBSERVED)
+    hide = modelled | small(rows["recorded"].fillna(0))
     shares = rows[["share", "lower", "upper"]].round(3).mask(hide, axis=0)
     by_country = rows["kind"] == "country"
     shares[by_country] = shares[by_country].round(2)
     deaths = rows[["deaths", "deaths_lower", "deaths_upper"]]
     deaths = deaths.where(deaths >= SMALLEST_SHOWN).mask(hide, axis=0)
-    return rows.assign(**shares, **deaths.map(significant, na_action="ignore"))
+    rounded = deaths.map(significant, na_action="ignore")
+    return rows.drop(columns="recorded").assign(**shares, **rounded)
+
+
+def _rows(estimate: Methods, **wanted: str) -> pd.DataFrame:
+    rows = estimate.estimates
+    return rows[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1)]
 
 
 def _share(row: pd.Series) -> str:
@@ -120,7 +131,7 @@ def _download(rows: pd.DataFrame) -> Download:
 
 
 def _models(page: Page, estimate: Methods) -> Markup:
-    rows = estimate.estimates.query("area == @WORLD and sex == 'all'")
+    rows = _rows(estimate, area=WORLD, sex="all")
     steps = estimate.steps.set_index("method")
     moved = (steps["full"] - steps["naive"]).abs().sum() / 2
     described = (f"{METHOD_TITLES[m]} {_share(row)}" for m, row in estimate.mix().iterrows())
@@ -146,7 +157,7 @@ def _world(page: Page, estimate: Methods) -> Markup:
         for row in world.itertuples()
     ]
     caption = f"The world's suicides in the full model, {period(*estimate.years)}"
-    rows = estimate.estimates.query("area == @WORLD and model == @HEADLINE")
+    rows = _rows(estimate, area=WORLD, model=HEADLINE)
     return page.table("world", cells, caption=caption, data=_download(rows))
 
 
@@ -172,9 +183,8 @@ def _steps(page: Page, estimate: Methods) -> Markup:
 
 
 def _regions(page: Page, estimate: Methods) -> Markup:
-    rows = estimate.estimates.query(
-        "kind == 'region' and model == @HEADLINE and sex == 'all' and method == 'pesticide'"
-    ).sort_values("share", ascending=False)
+    rows = _rows(estimate, kind="region", model=HEADLINE, sex="all", method="pesticide")
+    rows = rows.sort_values("share", ascending=False)
     described = (f"{row['name']} {_share(row)}" for _, row in rows.iterrows())
     return page.figure(
         "regions",
@@ -189,7 +199,7 @@ def _regions(page: Page, estimate: Methods) -> Markup:
 
 
 def _areas(page: Page, estimate: Methods) -> Markup:
-    rows = estimate.estimates.query("model == @HEADLINE and sex == 'all'")
+    rows = _rows(estimate, model=HEADLINE, sex="all")
     grouped = rows[rows["kind"].isin(["region", "income"]) & (rows["name"] != "Not classified")]
     states = estimate.states
     seen = states["suicides"].where(states["basis"] == OBSERVED, 0)
@@ -205,9 +215,11 @@ def _areas(page: Page, estimate: Methods) -> Markup:
         cells[METHOD_TITLES[method]] = shares.apply(_share, axis=1)
     caption = (
         f"Regions and income groups in the full model, {period(*estimate.years)}. The download "
-        "has every group of methods, and every country."
+        "has every group of methods, and every country that has no WHO data on them."
     )
-    return page.table("areas", cells, caption=caption, data=_download(rows))
+    # The others' counts are protected elsewhere, and a second table could give a hidden one away.
+    unrecorded = rows[rows["recorded"].isna()]
+    return page.table("areas", cells, caption=caption, data=_download(unrecorded))
 
 
 def _basis(page: Page, estimate: Methods) -> Markup:
@@ -258,7 +270,7 @@ def _overlap(page: Page, estimate: Methods) -> Markup:
 
 
 def _bounds(page: Page, estimate: Methods) -> Markup:
-    rows = estimate.bounds.query("area == @WORLD").join(
+    rows = estimate.bounds[estimate.bounds["area"] == WORLD].join(
         estimate.mix()[["share", "lower", "upper"]], on="method"
     )
     room = (rows["most"] - rows["least"]).max()

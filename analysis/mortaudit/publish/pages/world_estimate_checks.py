@@ -16,7 +16,7 @@ from mortaudit.suicide.holdouts import TITLES
 from mortaudit.suicide.labels import METHOD_TITLES, PREDICTOR_TITLES, with_interval
 from mortaudit.suicide.methods import Methods
 from mortaudit.suicide.scores import Scores, committed_scores
-from mortaudit.suicide.studies import USED
+from mortaudit.suicide.studies import NATIONAL, USED
 
 _SCORE_COLUMNS = {
     "holdout": "What was hidden: each country, each region, the agricultural fifth, or a study's",
@@ -102,13 +102,11 @@ def _comparison(page: Page, estimate: Methods) -> Markup:
 
 
 def _errors(page: Page, scores: Scores) -> Markup:
-    full, naive = (
-        scores.table.set_index("holdout").query("model == @m") for m in (HEADLINE, "naive")
-    )
-    wins = int((full["tv_error"] < naive["tv_error"]).sum())
+    errors = scores.table.pivot(index="holdout", columns="model", values="tv_error")
+    wins = int((errors[HEADLINE] < errors["naive"]).sum())
     described = (
         f"{TITLES[row.holdout].lower()}, {PREDICTOR_TITLES[row.model].lower()}, {row.tv_error:.3f}"
-        for row in scores.table.query("model in [@HEADLINE, 'naive']").itertuples()
+        for row in scores.table[scores.table["model"].isin([HEADLINE, "naive"])].itertuples()
     )
     columns = _SCORE_COLUMNS | {
         "countries": "The countries scored",
@@ -118,7 +116,7 @@ def _errors(page: Page, scores: Scores) -> Markup:
     return page.figure(
         "errors",
         plots.validation_plot(scores.table),
-        title=f"The full model beats the naive one in {wins} of {len(full)} tests",
+        title=f"The full model beats the naive one in {wins} of {len(errors)} tests",
         subtitle=f"Mean error on countries that were held out, {period(*scores.years)}. Lower is "
         "better.",
         description=f"Bar charts of error: {'; '.join(described)}.",
@@ -157,17 +155,21 @@ def _source_errors(page: Page) -> Markup:
 
 
 def _studies(page: Page, estimate: Methods) -> Markup:
-    studies = estimate.studies.assign(name=estimate.studies["iso3"].map(estimate.data.area_name))
+    # A district is often studied for its many suicides, so none is named.
+    studies = estimate.studies.assign(
+        name=estimate.studies["iso3"].map(estimate.data.area_name),
+        scope=estimate.studies["place"].where(estimate.studies["place"] == NATIONAL, "local"),
+    )
     used = studies[studies["use"] == USED]
     cells = (
         used.groupby(["name", "source_type"], as_index=False)
-        .agg(place=("place", lambda places: "; ".join(places.unique())), years=("years", listing))
-        .set_axis(["Country", "Kind", "Place", "Years"], axis=1)
+        .agg(scope=("scope", lambda scopes: listing(scopes.unique())), years=("years", listing))
+        .set_axis(["Country", "Kind", "Scope", "Years"], axis=1)
     )
     columns = {
         "iso3": "The country's ISO code",
         "source_type": "The kind of source",
-        "place": "The place studied, or national",
+        "scope": "national or local",
         "years": "The years of death",
         "use": "used, or why not",
         "status": "secondary: the figures were not checked against the full paper",
