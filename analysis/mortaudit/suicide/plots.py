@@ -9,6 +9,7 @@ import pandas as pd
 import plotnine as p9
 
 from mortaudit.core import theme
+from mortaudit.core.words import percent
 from mortaudit.suicide.estimate import MODELS
 from mortaudit.suicide.evidence import BASES
 from mortaudit.suicide.holdouts import TITLES
@@ -23,6 +24,7 @@ def models_plot(mixes: pd.DataFrame) -> p9.ggplot:
     rows = mixes.assign(
         method=_ordered(mixes["method"], {name: METHOD_TITLES[name] for name in order}),
         model=_ordered(mixes["model"], {name: name.title() for name in MODELS[::-1]}),
+        text=mixes["share"].map(percent),
     )
     apart = p9.position_dodge(0.75)
     return (
@@ -30,7 +32,7 @@ def models_plot(mixes: pd.DataFrame) -> p9.ggplot:
         + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), position=apart, size=0.9)
         + p9.geom_point(position=apart, size=2.8, stroke=0)
         + p9.geom_text(
-            p9.aes(y="upper + 0.018", label="share.map(percent)", group="model"),
+            p9.aes(y="upper + 0.018", label="text", group="model"),
             position=apart,
             ha="left",
             size=9,
@@ -47,13 +49,12 @@ def models_plot(mixes: pd.DataFrame) -> p9.ggplot:
 def intervals_plot(rows: pd.DataFrame) -> p9.ggplot:
     """A ``share`` with its interval for each ``name``, in the order given."""
     rows = rows.assign(name=pd.Categorical(rows["name"], rows["name"][::-1]))
+    rows["text"] = rows["share"].map(percent)
     return (
         p9.ggplot(rows, p9.aes("name", "share"))
         + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), color=theme.BLUE, size=1)
         + p9.geom_point(color=theme.BLUE, size=2.5)
-        + p9.geom_text(
-            p9.aes(y="upper + 0.015", label="share.map(percent)"), ha="left", color=theme.CHARCOAL
-        )
+        + p9.geom_text(p9.aes(y="upper + 0.015", label="text"), ha="left", color=theme.CHARCOAL)
         + _share_axis(rows["upper"].max() * 1.1 + 0.05)
         + theme.theme(0.8 + 0.34 * len(rows))
     )

@@ -19,6 +19,7 @@ from mortaudit.suicide.estimate import HEADLINE, MODELS
 from mortaudit.suicide.evidence import BASES, EXTRAPOLATED, INFORMED, OBSERVED
 from mortaudit.suicide.labels import METHOD_TITLES, with_interval
 from mortaudit.suicide.methods import Methods
+from mortaudit.suicide.states import COVARIATES
 
 SOURCE = (
     f"Modelled by mortaudit from the WHO Mortality Database, WHO's estimates of suicides in "
@@ -36,7 +37,7 @@ COLUMNS = {
     "deaths": "Modelled deaths a year, to two figures; empty if under 10 or not estimated",
     "basis": "observed, informed by studies, extrapolated, or mixed",
 }
-_NAMED = 3
+_TABULATED = ("hanging", "pesticide", "firearm")
 
 
 def build(estimate: Methods) -> Page:
@@ -72,10 +73,9 @@ def headlines(estimate: Methods) -> Iterator[Headline]:
     years, held, world = period(*estimate.years), estimate.basis_shares(), estimate.mix()
     yield Headline(
         percent(held[EXTRAPOLATED]),
-        f"For {years}, countries that hold {percent(held[EXTRAPOLATED])} of the world's suicides "
-        f"have neither usable WHO data on methods in this analysis nor a study. Another "
-        f"{percent(held[INFORMED])} rest on police records and studies, and "
-        f"{percent(held[OBSERVED])} on deaths reported to WHO.",
+        f"The estimate for {years} rests on deaths reported to WHO for {percent(held[OBSERVED])} of "
+        f"the world's suicides, on police records and studies for {percent(held[INFORMED])}, and "
+        f"on extrapolation alone for {percent(held[EXTRAPOLATED])}.",
     )
     full, naive = world.loc["pesticide"], estimate.mix(model="naive").loc["pesticide"]
     yield Headline(
@@ -152,10 +152,8 @@ def _world(page: Page, estimate: Methods) -> Markup:
     cells = pd.DataFrame({"Group": world.index.map(METHOD_TITLES)}, world.index)
     for title, sex in {"Both sexes": "all", "Men": "male", "Women": "female"}.items():
         cells[title] = estimate.mix(sex=sex).apply(_share, axis=1)
-    cells["Deaths a year"] = [
-        f"{number(row.deaths, 2)} ({number(row.deaths_lower, 2)} to {number(row.deaths_upper, 2)})"
-        for row in world.itertuples()
-    ]
+    thousands = (world[["deaths", "deaths_lower", "deaths_upper"]] / 1000).map(number, digits=2)
+    cells["Thousands a year"] = ["{} ({} to {})".format(*row) for row in thousands.to_numpy()]
     caption = f"The world's suicides in the full model, {period(*estimate.years)}"
     rows = _rows(estimate, area=WORLD, model=HEADLINE)
     return page.table("world", cells, caption=caption, data=_download(rows))
@@ -208,14 +206,16 @@ def _areas(page: Page, estimate: Methods) -> Markup:
         for by in ("region", "income")
     )
     names = grouped.groupby("area", sort=False)["name"].first()
-    cells = pd.DataFrame({"Area": names, "Suicides in observed states": observed.map(percent)})
+    cells = pd.DataFrame({"Area": names, "Observed": observed.map(percent)})
     cells = cells.loc[names.index]
-    for method in estimate.mix().nlargest(_NAMED - 1, "share").index.union(["firearm"], sort=False):
+    for method in _TABULATED:
         shares = grouped[grouped["method"] == method].set_index("area")
-        cells[METHOD_TITLES[method]] = shares.apply(_share, axis=1)
+        cells[METHOD_TITLES[method]] = shares[["share", "lower", "upper"]].apply(
+            checks.cell, axis=1
+        )
     caption = (
-        f"Regions and income groups in the full model, {period(*estimate.years)}. The download "
-        "has every group of methods, and every country that has no WHO data on them."
+        f"Regions and income groups in the full model, {period(*estimate.years)}, with the share "
+        "of their suicides that is in observed states"
     )
     # The others' counts are protected elsewhere, and a second table could give a hidden one away.
     unrecorded = rows[rows["recorded"].isna()]
@@ -250,11 +250,9 @@ def _overlap(page: Page, estimate: Methods) -> Markup:
     states = estimate.states
     share = percent(states["world_share"][states["unlike"]].sum())
     columns = {
-        "covariate": "The covariate",
-        "title": "What it measures",
-        "observed": "Its mean in the observed states, weighted by suicides",
-        "elsewhere": "Its mean in the others",
-        "outside_share": "The share of the world's suicides in states beyond the observed range",
+        "iso3": "The country's ISO code",
+        **{name: COVARIATES[name] for name in ("gdp", "agriculture")},
+        "basis": "What its estimate chiefly rests on",
     }
     return page.figure(
         "overlap",
@@ -265,7 +263,7 @@ def _overlap(page: Page, estimate: Methods) -> Markup:
         description="Scatter plot of GDP per person against the share of workers in agriculture, "
         f"with observed states marked. States unlike them hold {share} of the world's suicides.",
         source="ILO and World Bank, through Gapminder; WHO's estimates of suicides.",
-        data=Download(estimate.balance.round(3), columns),
+        data=Download(states.round({"gdp": 0, "agriculture": 3}), columns),
     )
 
 

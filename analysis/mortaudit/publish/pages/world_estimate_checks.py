@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -33,6 +34,7 @@ def parts(page: Page, estimate: Methods) -> dict[str, Any]:
     pesticide = None if varied is None else varied[varied["method"] == "pesticide"]
     return {
         "varied": pesticide,
+        "largest": None if pesticide is None else pesticide.loc[pesticide["shift"].abs().idxmax()],
         "sensitivity": varied is not None and _sensitivity(page, varied, estimate),
         "comparison": _comparison(page, estimate),
         "scores": scores,
@@ -40,17 +42,25 @@ def parts(page: Page, estimate: Methods) -> dict[str, Any]:
         "same_model": scores.model_version == scores.calibration["model_version"] == MODEL_VERSION,
         "score": scores.table.set_index(["holdout", "model"]).to_dict("index"),
         "paired": scores.comparisons.set_index(["holdout", "against"]).to_dict("index"),
-        "study_bias": scores.by_method.set_index(["holdout", "model", "method"])["bias"].get(
-            ("study", HEADLINE, "pesticide"), 0.0
-        ),
+        "bias": scores.by_method.set_index(["model", "method", "holdout"])["bias"]
+        .xs((HEADLINE, "pesticide"))
+        .to_dict(),
         "errors": _errors(page, scores),
         "coverage": _coverage(page, scores),
         "fits": estimate.diagnostics,
+        "widening": estimate.diagnostics.groupby(["model", "part"])["widening"].max()[
+            HEADLINE, "level"
+        ],
         "assumed": default_assumptions(),
         "source_errors": _source_errors(page),
         "studies": _studies(page, estimate),
         "used": estimate.studies[estimate.studies["use"] == USED],
     }
+
+
+def cell(figures: Iterable[float]) -> str:
+    """A share and its interval for a narrow column: ``0.5% (0.2% to 2%)``."""
+    return "{} ({} to {})".format(*(percent(share, int(share < 0.01)) for share in figures))
 
 
 def points(change: float) -> str:
@@ -87,7 +97,7 @@ def _comparison(page: Page, estimate: Methods) -> Markup:
         else with_interval(row.share, row.lower, row.upper)
         for row in rows.itertuples()
     ]
-    ours = map(with_interval, rows["our_share"], rows["our_lower"], rows["our_upper"])
+    ours = map(cell, rows[["our_share", "our_lower", "our_upper"]].to_numpy())
     cells = pd.DataFrame(
         {
             "Source": rows["source"],
@@ -163,7 +173,10 @@ def _studies(page: Page, estimate: Methods) -> Markup:
     used = studies[studies["use"] == USED]
     cells = (
         used.groupby(["name", "source_type"], as_index=False)
-        .agg(scope=("scope", lambda scopes: listing(scopes.unique())), years=("years", listing))
+        .agg(
+            scope=("scope", lambda scopes: listing(scopes.unique())),
+            years=("years", lambda years: "; ".join(sorted(years))),
+        )
         .set_axis(["Country", "Kind", "Scope", "Years"], axis=1)
     )
     columns = {
