@@ -17,7 +17,7 @@ if __name__ == "__main__":
     folder = bundle.input_folder(__doc__)
     with store.temporary():
         mortaudit.ingest(folder / RELEASE)
-        figures = mortaudit.quality().figures
+        figures = mortaudit.quality(small_counts=True).figures
     narrow = figures.upper - figures.lower <= WIDEST_BOUNDS
     figures["value"] = figures.value.fillna((figures.lower + figures.upper).where(narrow) / 2)
     kept = figures[

@@ -18,11 +18,11 @@ TOP = """\
 Generated from the code by `./run python docs/reference.py`.
 
 Results go to standard output, and progress and notes to standard error. The exit status is 0 for
-success, 1 for a finding at or above `--fail-on`, and 2 for bad input or work that could not be done.
+success, 1 for a finding at or above `--fail-on`, and 2 for bad input or work that failed.
 
 | Variable | Holds | Default |
 |---|---|---|
-| `MORTAUDIT_HOME` | the store, and cached results under `results/` | the platform's user data folder |
+| `MORTAUDIT_HOME` | the store and cached results | the platform's user data folder |
 | `MORTAUDIT_TOOLS` | downloaded programs | the platform's user cache folder |
 """
 

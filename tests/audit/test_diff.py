@@ -1,6 +1,10 @@
 """What changed between two releases."""
 
+import io
 import json
+import zipfile
+
+import pandas as pd
 
 import made_up
 import mortaudit
@@ -49,13 +53,8 @@ def test_each_kind_of_change_is_found_and_nothing_else(home, tmp_path):
 
 
 def test_whos_three_lists_agree_with_a_plain_comparison(data, home):
-    import io
-    import zipfile
-
-    import pandas as pd
-
     def listed(name):
-        (file,) = (data / name).glob("*vailab*")
+        (file,) = [*(data / name).glob("*availability*"), *(data / name).glob("list_ctry*")]
         content = file.read_bytes()
         if file.suffix == ".zip":
             content = (archive := zipfile.ZipFile(file)).read(archive.namelist()[0])

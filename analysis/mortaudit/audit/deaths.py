@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pandas as pd
 import polars as pl
 
-from mortaudit.audit import grouping
+from mortaudit.audit import grouping, trends
 from mortaudit.audit.tally import tally
 from mortaudit.codes import ages as age_bands
 from mortaudit.codes.sets import CodeSet, code_set, method_groups, named_sets
@@ -30,6 +30,7 @@ KEYS = ("iso3", "region", "year", "sex", "age", "method")
 _COUNTS = ["deaths", "deaths_min", "deaths_max"]
 _CRUDE = ["population", "rate", "rate_lower", "rate_upper"]
 _STANDARDISED = ["asr", "asr_lower", "asr_upper"]
+_REDISTRIBUTED = ["redistributed", "redistributed_rate", "redistributed_asr"]
 _MOST_NAMED = 8
 
 
@@ -38,7 +39,8 @@ class Deaths(Result):
     """Deaths from one cause.
 
     The table has the columns asked for, then ``deaths`` (empty unless exact), ``deaths_min``,
-    ``deaths_max``, the rates per 100,000, and a ``reason`` wherever the count is not exact.
+    ``deaths_max``, the rates per 100,000, and a ``reason`` wherever the count is not exact. With
+    ``trend`` it has a row for each series: ``change``, ``change_lower`` and ``change_upper``.
 
     Attributes:
         cause: The cause counted.
@@ -50,9 +52,9 @@ class Deaths(Result):
 
     def plot(self) -> ggplot:
         """Counts over the years, or by the last column asked for, with bounds as bars."""
-        from mortaudit.audit.deaths_plot import plot
+        from mortaudit.audit.deaths_plot import plot, plot_changes
 
-        return plot(self)
+        return plot_changes(self) if "change" in self.table else plot(self)
 
 
 def deaths(
@@ -63,6 +65,8 @@ def deaths(
     years: Years | None = None,
     ages: Sequence[int] | None = None,
     rates: bool = True,
+    redistribute: bool = False,
+    trend: bool = False,
     release: str | None = None,
     source: choose.Source = None,
     columns: choose.Columns = None,
@@ -77,12 +81,19 @@ def deaths(
         years: A year or a window. By default, every year.
         ages: The ages at which bands should start. Bands that the data cannot split are merged.
         rates: Whether to add rates.
+        redistribute: For suicide, whether to add the count and rates after deaths of undetermined
+            intent and of ill-defined cause are shared out in proportion.
+        trend: Whether to give, in place of each year, the average ``change`` a year in percent.
         release: A stored release. By default, the current one.
         source: Your own file or DataFrame, in place of the store.
         columns: Which of its columns are which, such as ``cause=CAUSA,deaths=CUENTA``.
         population: Your own denominators.
     """
     counted_cause, asked = code_set(cause), _keys(by)
+    if trend and "year" not in asked:
+        asked.append("year")
+    if redistribute and (counted_cause.name != "suicide" or {"age", "method"} & {*asked} or trend):
+        raise InputError("--redistribute needs --cause suicide, and no age, method or trend.")
     causes = _by_method(counted_cause) if "method" in asked else {"": counted_cause}
     data = choose.dataset(
         source,
@@ -91,6 +102,7 @@ def deaths(
         country=country,
         years=years,
         population=population,
+        by=asked,
     )
     countries, span = data.countries(country), None if years is None else window(years)
     selected = data.slices.filter(within(countries, span))
@@ -101,10 +113,15 @@ def deaths(
         raise InputError(f"{data.name} has deaths for {held}; choose other years, or run `fetch`.")
 
     table = _table(data, causes, slices, asked, _layout(ages), rates) if slices.height else None
+    if redistribute and table is not None:
+        table = grouping.with_redistribution(table, data, slices, asked)
     gaps = _gaps(selected, slices, unread, asked, countries, span)
     notes = _notes(data, counted_cause, selected, slices, unread, asked, span)
+    tidy = _tidy(table, gaps, asked, rates, redistribute, data.periods)
+    if trend:
+        tidy = trends.yearly_change(tidy, [key for key in asked if key != "year"])
     return Deaths(
-        table=_tidy(table, gaps, asked, rates),
+        table=tidy,
         notes=(*notes, *data.remarks),
         cause=counted_cause,
         by=tuple(asked),
@@ -171,8 +188,7 @@ def _table(
     rates: bool,
 ) -> pl.DataFrame:
     keys = [key for key in asked if key != "age"]
-    # The summary's broad ages would give a rate that differs from the whole database's.
-    standardise = rates and "age" not in asked and not data.summary
+    standardise = rates and "age" not in asked and data.has_fine_ages
     tallies = tally(data, causes, slices, by_age=standardise or "age" in asked)
     groups = grouping.summed(tallies.rename({"label": "method"}), keys)
     if rates:
@@ -180,7 +196,7 @@ def _table(
     if standardise:
         groups = grouping.with_standardised_rates(groups)
     if "age" in asked:
-        groups = grouping.by_age(groups, keys, layout)
+        groups = grouping.by_age(groups, keys, layout, data.ages)
     return grouping.with_crude_rates(groups) if rates else groups
 
 
@@ -214,18 +230,28 @@ def _gaps(
 
 
 def _tidy(
-    table: pl.DataFrame | None, gaps: pl.DataFrame, asked: list[str], rates: bool
+    table: pl.DataFrame | None,
+    gaps: pl.DataFrame,
+    asked: list[str],
+    rates: bool,
+    redistribute: bool,
+    pooled: Mapping[int, Window],
 ) -> pd.DataFrame:
     rated = [*_CRUDE, *([] if "age" in asked else _STANDARDISED), "few_deaths", "denominator"]
-    columns = [*asked, *_COUNTS, *(rated if rates else []), *([] if "year" in asked else ["years"])]
+    shared_out = _REDISTRIBUTED[: 3 if rates else 1] if redistribute else []
+    spanned = ["years"] if pooled or "year" not in asked else []
+    columns = [*asked, *_COUNTS, *(rated if rates else []), *shared_out, *spanned]
     types = dict.fromkeys([*KEYS, "years", "denominator"], pl.String) | {
-        **dict.fromkeys([*_CRUDE, *_STANDARDISED], pl.Float64),
+        **dict.fromkeys([*_CRUDE, *_STANDARDISED, *_REDISTRIBUTED], pl.Float64),
         **dict.fromkeys([*_COUNTS, "population", "year", "age_start"], pl.Int64),
         "few_deaths": pl.Boolean,
     }
     parts = [pl.Schema(types).to_frame(), gaps]
-    if table is not None and "years" in table:
-        parts.append(table.with_columns(years=pl.Series(map(periods, table["years"].to_list()))))
+    if table is not None and spanned:
+        held = table["years"].to_list() if "years" in table else table.select("year").rows()
+        within_each = {last: range(first, last + 1) for first, last in pooled.values()}
+        texts = [periods(y for last in row for y in within_each.get(last, [last])) for row in held]
+        parts.append(table.with_columns(years=pl.Series(texts, dtype=pl.String)))
     elif table is not None:
         parts.append(table)
     orders = {

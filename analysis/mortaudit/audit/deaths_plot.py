@@ -50,3 +50,19 @@ def plot(result: Deaths) -> p9.ggplot:
         chart += p9.scale_x_continuous(breaks=range(first, last + 1, (last - first) // 4 + 1))
         return chart + theme.theme(1.8 + 1.6 * rows, grid="y")
     return chart + p9.coord_flip() + theme.theme(min(24, 1.2 + 0.25 * rows * names.nunique()))
+
+
+def plot_changes(result: Deaths) -> p9.ggplot:
+    """Each series' average change a year, with its interval."""
+    table, keys = result.table, [key for key in result.by if key != "year"]
+    names = table[keys].astype(str).agg(", ".join, axis=1) if keys else pd.Series(["All"])
+    return (
+        p9.ggplot(table.assign(x=pd.Categorical(names, names[::-1])), p9.aes("x", "change"))
+        + p9.geom_hline(yintercept=0, color=theme.GREY)
+        + p9.geom_pointrange(
+            p9.aes(ymin="change_lower", ymax="change_upper"), color=theme.BLUE, na_rm=True
+        )
+        + p9.labs(x="", y="Change a year (%)", title=f"Deaths from {result.cause.title}")
+        + p9.coord_flip()
+        + theme.theme(min(24, 1.2 + 0.3 * len(table)))
+    )

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from mortaudit.audit import rates
-from mortaudit.audit.tally import SPARE_COLUMNS
+from mortaudit.audit import rates, redistribution
+from mortaudit.audit.tally import SPARE_COLUMNS, tally
 from mortaudit.codes import ages
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.population import denominators
@@ -91,15 +91,43 @@ def with_crude_rates(groups: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def by_age(groups: pl.DataFrame, keys: list[str], finest: int) -> pl.DataFrame:
-    """A row for each age band. A country's sexes and methods share their bands."""
+def with_redistribution(
+    groups: pl.DataFrame, data: Dataset, slices: pl.DataFrame, keys: list[str]
+) -> pl.DataFrame:
+    """Add ``redistributed`` suicides, with their rates if the groups have a population."""
+    keys = [_EVERYTHING, *keys]
+    tallies = tally(data, redistribution.CAUSES, slices, by_age=True)
+    shared_out = redistribution.redistribute(tallies).with_columns(pl.lit(0).alias(_EVERYTHING))
+    groups = groups.join(redistribution.summed(shared_out, keys), keys, "left")
+    deaths = pl.col("redistributed")
+    if "population" in groups:
+        people = pl.when(pl.col("population") > 0).then("population")
+        groups = groups.with_columns(redistributed_rate=rates.PER * deaths / people)
+    if "asr" in groups:
+        cells, bands = groups.select(redistribution.SHARED_CELLS).to_numpy(), groups["common_bands"]
+        asr = rates.standardised(cells, np.zeros_like(cells), _people(groups), bands.to_numpy())[0]
+        groups = groups.with_columns(
+            redistributed_asr=pl.when(deaths.is_not_null()).then(pl.Series(asr))
+        )
+    return groups
+
+
+def by_age(groups: pl.DataFrame, keys: list[str], finest: int, held: int) -> pl.DataFrame:
+    """A row for each band that reaches the ``held`` ages. Sexes and methods share their bands."""
     has_people = "population" in groups
     shared = [_EVERYTHING, *(key for key in keys if key not in ("sex", "method"))]
     own = pl.col("common_bands" if has_people else "bands")
     groups = groups.with_columns(bands=own.bitwise_and().over(shared) & finest)
     return pl.concat(
-        _bands_of(part, layout, has_people) for (layout,), part in groups.group_by("bands")
+        _bands_of(part, layout, has_people).filter(~pl.col("age").is_in(_outside(layout, held)))
+        for (layout,), part in groups.group_by("bands")
     )
+
+
+def _outside(layout: int, held: int) -> list[str]:
+    """The bands of which the data hold no age, and which must not be shown as zero."""
+    reached = ages.merge(held >> np.arange(ages.UNKNOWN) & 1, layout)
+    return [label for label, cells in zip(ages.labels(layout), reached, strict=True) if not cells]
 
 
 def _bands_of(groups: pl.DataFrame, layout: int, has_people: bool) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Trends in yearly counts, and shifts from them, by quasi-Poisson regression."""
+"""Trends in yearly counts, by quasi-Poisson regression."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr, stdtrit
 
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import TAILS
@@ -16,43 +17,37 @@ FEWEST_YEARS = 4
 FEWEST_DEATHS = 20
 
 
-class Fit(NamedTuple):
-    """A ratio of rates, its interval, the p-value of its being 1, and the model's deviance."""
+class Ratio(NamedTuple):
+    """A ratio, its interval, and the p-value of its being 1."""
 
     ratio: float
     lower: float
     upper: float
     p: float
-    deviance: float
+
+    @staticmethod
+    def of(log_ratio: float, poisson_error: float, dispersion: float, freedom: float) -> Ratio:
+        """Years scatter more than chance makes them, so the error is scaled up, but never down."""
+        error = poisson_error * np.sqrt(max(dispersion, 1))
+        with np.errstate(over="ignore"):
+            ratio, lower, upper = np.exp(
+                log_ratio + error * np.array([0, *stdtrit(freedom, TAILS)])
+            )
+        p = 2 * stdtr(freedom, -abs(log_ratio / error))
+        return Ratio(float(ratio), float(lower), float(upper), float(p))
 
 
-def fit(
-    years: np.ndarray,
-    deaths: np.ndarray,
-    exposure: np.ndarray | None = None,
-    shift: np.ndarray | None = None,
-) -> Fit:
-    """The ratio of each year's rate to the last; or, with ``shift``, of those years to the trend.
-
-    Years scatter more than chance alone makes them, so the variance is scaled up by what is seen,
-    never down, and the interval is Student's.
-    """
-    from scipy.special import stdtr, stdtrit
+def fit(years: np.ndarray, deaths: np.ndarray, exposure: np.ndarray | None = None) -> Ratio:
+    """The ratio of each year's rate to the last."""
     from statsmodels.genmod.families import Poisson
     from statsmodels.genmod.generalized_linear_model import GLM
 
-    terms = [np.ones(len(years)), years - years.mean(), *([] if shift is None else [shift])]
-    if shift is not None and not (deaths[shift].any() and deaths[~shift].any()):
-        deaths = deaths + 0.5  # A ratio to nothing has no finite estimate.
+    terms = np.column_stack([np.ones(len(years)), years - years.mean()])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # A series that the line fits exactly is no fault.
-        model = GLM(deaths, np.column_stack(terms), Poisson(), exposure=exposure).fit()
-    effect, freedom = model.params[-1], model.df_resid
-    error = model.bse[-1] * np.sqrt(max(model.pearson_chi2 / freedom, 1))
-    with np.errstate(over="ignore"):
-        ratios = np.exp(effect + error * np.array([0, *stdtrit(freedom, TAILS)]))
-    p = 2 * stdtr(freedom, -abs(effect / error))
-    return Fit(*ratios.tolist(), float(p), float(model.deviance))
+        model = GLM(deaths, terms, Poisson(), exposure=exposure).fit()
+    freedom = model.df_resid
+    return Ratio.of(model.params[-1], model.bse[-1], model.pearson_chi2 / freedom, freedom)
 
 
 def yearly_change(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

@@ -17,6 +17,14 @@ def register(commands: Commands) -> None:
     )
     deaths.add_argument("--ages", type=ages, help="where age bands start, such as 0,15,25,45,65")
     deaths.add_argument("--no-rates", dest="rates", action="store_false", help="counts alone")
+    deaths.add_argument(
+        "--redistribute",
+        action="store_true",
+        help="add suicides after sharing out undetermined and ill-defined deaths",
+    )
+    deaths.add_argument(
+        "--trend", action="store_true", help="the average change a year, in percent"
+    )
 
     about = "say for each Member State whether its suicide methods are known"
     coverage = command(commands, "coverage", about, _coverage, *shared)
@@ -39,7 +47,7 @@ def _selection(options: Options) -> dict:
 
 
 def _deaths(options: Options) -> int:
-    more = given(options, "by", "ages", "rates", "population")
+    more = given(options, "by", "ages", "rates", "population", "redistribute", "trend")
     return show(mortaudit.deaths(**_selection(options), **more), options)
 
 

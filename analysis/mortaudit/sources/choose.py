@@ -27,11 +27,13 @@ def dataset(
     years: Years | None = None,
     population: Table | None = None,
     by: Collection[str] = ("year", "region", "sex"),
+    auditing: bool = False,
 ) -> Dataset:
     """The data that the shared options name. ``country`` and ``years`` fill a file's gaps.
 
     ``by`` names the columns that the result keeps apart. Deaths that a file counts only in a
     total widen the bounds of each part that is kept apart; a sum over the parts stays exact.
+    A file whose rows far exceed its own totals is refused, unless the caller is ``auditing`` it.
     """
     if isinstance(source, Dataset):
         return source
@@ -41,9 +43,9 @@ def dataset(
         return open_release(release)
     if release:
         raise InputError("--from reads your own file in place of a release; drop --release.")
-    from mortaudit.sources.own import reader
+    from mortaudit.sources.own import account, reader
 
-    return reader.read(
+    data = reader.read(
         source,
         mapping=columns,
         countries=country_codes(country) if country else (),
@@ -51,3 +53,6 @@ def dataset(
         population=population,
         by=by,
     )
+    if not auditing:
+        account.refuse_double_counting(data)
+    return data

@@ -78,13 +78,14 @@ def _write(rows: pl.DataFrame, target: Path) -> None:
 
 
 def _write_deaths(name: str, rows: pl.DataFrame, target: Path) -> _Written:
-    present = table.causes_present(rows)
+    rows = rows.rechunk()
     _refuse_repeats(name, rows)
-    # In order of cause, a query for a few causes reads few row groups.
-    _write(rows.sort("cause"), target)
-    causes = [(list_name, cause) for list_name in present for cause in present[list_name]]
-    listed = pl.DataFrame(causes, {"list": pl.String, "cause": pl.String}, orient="row")
-    return _Written("deaths", rows.height, None, table.index(rows, present), listed)
+    listed = rows.select("list", "cause").unique()
+    # In order of cause, a query for a few causes reads few row groups. Ranks sort faster than text.
+    ranks = rows["cause"].cast(pl.Enum(listed["cause"].unique().sort())).to_physical()
+    _write(rows[ranks.to_numpy().argsort(kind="stable")], target)
+    slices = table.index(rows, table.causes_present(listed))
+    return _Written("deaths", rows.height, None, slices, listed)
 
 
 def _write_index(name: str, folder: Path, parts: pl.DataFrame) -> None:

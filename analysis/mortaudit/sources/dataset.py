@@ -34,7 +34,6 @@ class Reading:
     Attributes:
         who_layout: Whether it has the layout of WHO's raw files, whose totals are rows like others.
         rows: The rows below its header.
-        columns: The column that was read for each role.
         records: Whether each row is one death.
         left_out: The lines that added no deaths, by reason.
         uncoded: Rows whose cause cannot be read: ``iso3``, ``year`` and ``line``.
@@ -45,7 +44,6 @@ class Reading:
 
     rows: int
     who_layout: bool = False
-    columns: Mapping[str, str] = field(default_factory=dict)
     records: bool = False
     left_out: Mapping[str, np.ndarray] = field(default_factory=dict)
     uncoded: pl.DataFrame | None = None
@@ -121,6 +119,11 @@ class Dataset:
             tables = (self.rows.collect(), self.slices, self.population)
             content.append([rows.hash_rows().sum() for rows in tables])
         return digest(content)
+
+    @property
+    def has_fine_ages(self) -> bool:
+        """Whether a rate can be standardised: not on the summary's broad ages, nor on some ages."""
+        return self.ages == FINEST and not self.summary
 
     def last_years(self, count: int = 3) -> Window:
         """The window that ends with the last year for which anything is held or listed."""

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import polars as pl
 from isal import isal_zlib
 
@@ -155,7 +156,7 @@ def _batches(
             raise InputError(f"{name} stops in the middle of a line; get the whole file again.")
         if not batch.isspace():
             yield len(batch), partial(_parse_batch, name, batch, header, separator, line)
-        line += batch.count(b"\n")
+        line += int(np.count_nonzero(np.frombuffer(batch, np.uint8) == ord("\n")))
 
 
 def _parse_batch(name: str, batch: bytes, header: list[str], separator: str, line: int) -> Piece:

@@ -57,6 +57,17 @@ class Quality(Result):
     units: Sequence[CountryYear]
 
     @property
+    def checks_failed(self) -> dict[str, list[Finding]]:
+        """The findings of each check that has any. Gravest come first, and then the latest."""
+        order = {unit.where: unit.year for unit in self.units}
+        found = defaultdict(list)
+        for finding in sorted(
+            self.findings, key=lambda one: (-SEVERITIES.index(one.severity), -order[one.where])
+        ):
+            found[finding.check].append(finding)
+        return dict(found)
+
+    @property
     def left_out(self) -> pd.DataFrame:
         """Each ``line`` of your file that added no deaths, with the ``reason``."""
         reasons = self.data.reading.left_out if self.data.reading else {}
@@ -81,7 +92,7 @@ class Quality(Result):
 
         if check is not None and check not in CHECKS:
             raise InputError(f"There is no check {check!r}; choose from {listing(CHECKS, 'or')}.")
-        return plots.overview(self) if check is None else plots.of_check(self, check).plot
+        return plots.overview(self) if check is None else plots.of_check(self, check)[0]
 
     def to_json(self) -> Any:
         """The findings, each with its figures."""
@@ -108,7 +119,7 @@ def quality(
         release: A stored release. By default, the current one.
         columns: Which of the file's columns are which, such as ``cause=CAUSA,deaths=CUENTA``.
         population: Your own denominators.
-        small_counts: Whether to show counts of 1 to 9 from your own data.
+        small_counts: Whether to show counts of 1 to 9 from your own data, or by method of suicide.
     """
     data = choose.dataset(
         source,
@@ -118,6 +129,7 @@ def quality(
         years=years,
         population=population,
         by=("year", "sex"),
+        auditing=True,
     )
     countries, span = data.countries(country), None if years is None else window(years)
     if not (span or countries or data.reading):
@@ -129,7 +141,7 @@ def quality(
     around = span and (span[0] - breaks.REACH, span[1] + breaks.REACH)
     slices = data.slices.filter("counted", within(selected["iso3"].unique().to_list(), around))
     with step("Running the checks"):
-        units = facts.gather(data, slices, protect=bool(data.reading) and not small_counts)
+        units = facts.gather(data, slices, small_counts)
         units = [unit for unit in units if not span or span[0] <= unit.year <= span[1]]
         outcomes = [_outcome(check, unit) for unit in units for check in CHECKS.values()]
     rows = [row for row, _ in outcomes]

@@ -57,7 +57,7 @@ class CountryYear:
     Attributes:
         index: The sums of its slices: see ``sources.table.index``.
         lists: The lists that its causes are in.
-        protect: Whether its small counts must not be shown.
+        small_counts: Whether the user asked to see small counts.
         counts: Deaths from each of ``CAUSES`` that the data set can be asked for.
         deaths: By sex, all the deaths that it holds; in an extract, those of the extract's causes.
         people: By sex, the population, where it is known.
@@ -71,13 +71,18 @@ class CountryYear:
     year: int
     index: Mapping[str, int]
     lists: tuple[str, ...]
-    protect: bool
+    small_counts: bool
     counts: dict[str, Count] = field(default_factory=dict)
     deaths: dict[str, ByAge] = field(default_factory=dict)
     people: dict[str, ByAge] = field(default_factory=dict)
     failed: dict[str, edits.Edit] = field(default_factory=dict)
     redistributed: float = math.nan
     series: Mapping[int, CountryYear] = field(default_factory=dict, repr=False)
+
+    @property
+    def protect(self) -> bool:
+        """Whether small counts must not be shown. WHO has already published its own."""
+        return self.data.reading is not None and not self.small_counts
 
     @property
     def years(self) -> Window:
@@ -136,14 +141,14 @@ class CountryYear:
         return FEW if self.protect and is_small(count) else number(count)
 
 
-def gather(data: Dataset, slices: pl.DataFrame, protect: bool) -> list[CountryYear]:
+def gather(data: Dataset, slices: pl.DataFrame, small_counts: bool) -> list[CountryYear]:
     """The facts of each country-year in ``slices``, in order."""
     index = slices.group_by(KEY).agg(pl.col("list").unique().sort(), pl.sum(*_SUMMED)).sort(KEY)
     units: dict[tuple, CountryYear] = {}
     series: dict[str, dict[int, CountryYear]] = defaultdict(dict)
     for row in index.iter_rows(named=True):
         iso3, year, lists = row.pop("iso3"), row.pop("year"), tuple(row.pop("list"))
-        unit = CountryYear(data, iso3, year, row, lists, protect, series=series[iso3])
+        unit = CountryYear(data, iso3, year, row, lists, small_counts, series=series[iso3])
         units[iso3, year] = series[iso3][year] = unit
 
     causes = {name: cause for name, cause in CAUSES.items() if not tally.too_fine(data, cause)}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import cache
 
 from mortaudit.audit import tally
@@ -10,7 +9,7 @@ from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.audit.quality.measure import Measure, Unanswered, is_small, portion, share, span
 from mortaudit.audit.quality.plausibility import un_figures
 from mortaudit.core.disclosure import SMALLEST_SHOWN
-from mortaudit.core.words import number
+from mortaudit.core.words import number, significant
 from mortaudit.sources import reference
 
 _ESTIMATE_REACH = 10
@@ -32,13 +31,15 @@ def _injuries(unit: CountryYear) -> float:
 def one_external_code(unit: CountryYear) -> Measure:
     """The share of injury deaths under whichever code of no mechanism holds the most."""
     base, vague = _injuries(unit), [unit.index["lumped"]]
+    if unit.revision == 11:
+        raise Unanswered("the codes are not listed for ICD-11")
     vague += [unit.counts[name].recorded for name in ("unspecified_accident", "unspecified_event")]
     predicate = "are under one code that names no mechanism, so the count of suicides is unknown"
     return portion(max(vague), max(vague), base, "injury deaths", predicate, unit.protect)
 
 
 def unspecified_mechanism(unit: CountryYear) -> Measure:
-    """The share of injury deaths that are accidents, or of undetermined intent, of no known kind."""
+    """The share of injury deaths that are accidental or undetermined, and of no known kind."""
     base = _injuries(unit)
     if unit.counts["unspecified_accident"].reason == tally.LUMPED:
         raise Unanswered(tally.LUMPED)
@@ -59,39 +60,48 @@ def undetermined_intent(unit: CountryYear) -> Measure:
 def unspecified_method(unit: CountryYear) -> Measure:
     """The share of suicides with no method."""
     base = _enough(unit.count("suicide")[0], "suicides")
-    return portion(*unit.count("no_method"), base, "suicides", "have no method", unit.protect)
+    return portion(
+        *unit.count("no_method"), base, "suicides", "have no method", not unit.small_counts
+    )
 
 
 def hidden_suicides(unit: CountryYear) -> Measure:
     """How many suicides there would be if every undetermined or unspecified injury were one."""
-    recorded, _, doubtful = suicide_range(unit)
+    recorded, doubtful, accidents = suicide_range(unit)
     most = _enough(recorded + doubtful, "suicides and injuries of unknown kind")
     withheld = unit.protect and is_small(recorded)
-    between = ""
-    if math.isfinite(unit.redistributed) and not withheld and recorded:
-        between = f" Redistribution in proportion gives about {number(unit.redistributed, 2)}."
     sentence = (
         f"Recorded suicides number {unit.say(recorded)}, and would be up to "
         f"{number(doubtful + (SMALLEST_SHOWN - 1 if withheld else recorded))} if every injury of "
-        f"undetermined intent and every accident with no mechanism were one.{between}"
+        f"undetermined intent{' and every accident with no mechanism' * accidents} were one"
     )
-    figures = {"recorded": recorded, "most": most}
-    value = doubtful / most
-    return Measure.between(value, value, sentence, figures=figures, withheld=withheld)
+    if not withheld:
+        sentence += f": {share(doubtful / most)} would then be hidden"
+    if unit.redistributed >= SMALLEST_SHOWN and not withheld:
+        sentence += f". Redistribution in proportion gives about {number(rounded(unit))}"
+    figures, value = {"recorded": recorded, "most": most}, doubtful / most
+    return Measure.between(value, value, f"{sentence}.", figures=figures, withheld=withheld)
 
 
-def suicide_range(unit: CountryYear) -> tuple[int, float, int]:
-    """Suicides as recorded, after redistribution, and how many more the vague codes could hold."""
-    suicides = unit.counts["suicide"]
+def rounded(unit: CountryYear) -> float:
+    """Suicides after redistribution, no finer than a model's figure deserves."""
+    return max(5 * round(significant(unit.redistributed, 3) / 5), unit.counts["suicide"].recorded)
+
+
+def suicide_range(unit: CountryYear) -> tuple[int, int, bool]:
+    """Recorded suicides, how many more the vague codes could hold, and whether accidents count."""
+    suicides, accidents = unit.counts["suicide"], unit.counts["unspecified_accident"]
     if suicides.reason == tally.LUMPED:
-        vague = [max(unit.counts["undetermined"].recorded, unit.index["lumped"])]
-        vague.append(unit.counts["unspecified_accident"].recorded)
+        vague = [
+            max(unit.counts["undetermined"].recorded, unit.index["lumped"]),
+            accidents.recorded,
+        ]
     else:
-        vague = [unit.count("undetermined")[1], unit.count("unspecified_accident")[1]]
-        vague.append(unit.count("suicide")[1] - suicides.recorded)
+        vague = [unit.count("undetermined")[1], unit.count("suicide")[1] - suicides.recorded]
+        vague += [accidents.most or 0] * unit.detailed
     # A small part counts as the largest small count, so that subtraction cannot give it away.
     parts = (SMALLEST_SHOWN - 1 if unit.protect and is_small(part) else part for part in vague)
-    return suicides.recorded, unit.redistributed, sum(parts)
+    return suicides.recorded, sum(parts), unit.detailed and accidents.recorded > 0
 
 
 def suicide_estimate(unit: CountryYear) -> Measure:

@@ -7,50 +7,64 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from mortaudit.core.errors import InputError
 from mortaudit.core.words import counted, listing
-from mortaudit.sources.dataset import Reading
+from mortaudit.sources.dataset import Dataset, Reading
 from mortaudit.sources.own import cause_axis, cells, columns
 from mortaudit.sources.own.columns import Plan
 from mortaudit.sources.own.entries import TOTAL_ROW, Entries
 from mortaudit.sources.own.totals import Resolved
 
+_PLACE = ["iso3", "year", "line"]
+_MOST_EXCESS = 0.05
+
 
 def reading(plan: Plan, entries: Entries, resolved: Resolved | None) -> Reading:
     """What became of each row."""
-    found, frame = entries.cells, entries.frame()
+    found = entries.cells
     left_out = dict(found.left_out)
     if resolved is not None and len(resolved.checks):
         left_out[TOTAL_ROW] = resolved.checks
     last = max([found.lines.max(), *(lines.max() for lines in left_out.values())])
     lacking = cause_axis.uncoded(entries.axes["cause"])
-    causes = found.labels["cause"]
-    written = pl.Series("text", causes.texts, pl.String).gather(causes.codes[lacking])
-    uncoded = frame.filter(lacking).with_columns(written).filter(pl.col("low") > 0)
-    repeats = _repeats(plan, entries)
+    repeats, duplicates, mismatches = _repeats(plan, entries), None, None
+    if repeats is not None:
+        lines = _dated(entries, repeats).group_by("iso3", "year", "line")
+        duplicates = lines.agg(deaths=pl.sum("low").cast(pl.Int64)).sort("line")
+    if resolved is not None:
+        counts = pl.col("stated", "parts").cast(pl.Int64)
+        mismatches = _named(resolved.mismatches, entries).select(*_PLACE, counts).sort("line")
     return Reading(
         rows=int(last) - plan.header - 1,
-        columns={role: plan.names[i] for role, i in plan.roles.items() if role != "kind"},
         records=plan.records,
         left_out=left_out,
-        uncoded=_dated(uncoded, entries).select(
-            "iso3", "year", "line", "text", deaths=pl.col("low").cast(pl.Int64)
-        ),
-        duplicates=None
-        if repeats is None
-        else _dated(frame.filter(repeats), entries)
-        .group_by("iso3", "year", "line")
-        .agg(deaths=pl.sum("low").cast(pl.Int64))
-        .sort("line"),
-        mismatches=None
-        if resolved is None
-        else _dated(resolved.mismatches, entries)
-        .select("iso3", "year", "line", pl.col("stated", "parts").cast(pl.Int64))
-        .sort("line"),
+        uncoded=_dated(entries, lacking & (found.low > 0)).select(_PLACE).sort("line"),
+        duplicates=duplicates,
+        mismatches=mismatches,
         hides="hides" in found.stated,
     )
 
 
-def _dated(rows: pl.DataFrame, entries: Entries) -> pl.DataFrame:
+def refuse_double_counting(data: Dataset) -> None:
+    """Rows that far exceed the file's own totals hold subtotals that could not be recognised."""
+    if data.reading is None or (totals := data.reading.mismatches) is None:
+        return
+    over = totals.filter(pl.col("parts") > pl.col("stated"))
+    if (over["parts"] - over["stated"]).sum() > _MOST_EXCESS * float(
+        data.slices["listed_min"].sum()
+    ):
+        line, stated, parts = over.select("line", "stated", "parts").row(0)
+        raise InputError(
+            f"{data.name}, line {line}: the total is {stated:,}, but its parts sum to {parts:,}; "
+            "remove the rows that are subtotals or repeats, or correct the total."
+        )
+
+
+def _dated(entries: Entries, chosen: np.ndarray) -> pl.DataFrame:
+    return _named(entries.frame(np.flatnonzero(chosen)), entries)
+
+
+def _named(rows: pl.DataFrame, entries: Entries) -> pl.DataFrame:
     """Add ``iso3``, and ``year`` as a number. A total over years counts under the last."""
     last_years = [window[1] for window in entries.axes["year"].values[1:]]
     years = pl.Series([max(last_years), *last_years], dtype=pl.Int32)
@@ -91,32 +105,27 @@ def _repeats(plan: Plan, entries: Entries) -> np.ndarray | None:
 
 def remarks(name: str, plan: Plan, read: Reading) -> Iterator[str]:
     """What every result from this file should say of its rows."""
-    reasons = {why: lines for why, lines in read.left_out.items() if why != cells.EMPTY}
-    if reasons:
-        parts = [
-            f"{len(lines):,} ({why}; first at line {lines[0]})" for why, lines in reasons.items()
-        ]
-        yield f"Of {counted(read.rows, 'row')} in {name}, {read.used:,} are used. Set aside: {listing(parts)}."
+    if reasons := {why: lines for why, lines in read.left_out.items() if why != cells.EMPTY}:
+        parts = listing(f"{len(n):,} ({why}; first at line {n[0]})" for why, n in reasons.items())
+        rows = counted(read.rows, "row")
+        yield f"Of {rows} in {name}, {read.used:,} went into the counts. Set aside: {parts}."
     if read.records:
         yield f"Each row of {name} is read as one death."
+    elif not plan.layout and (unused := [plan.names[i][:30] for i in plan.unused if plan.names[i]]):
+        yield f"Counts are summed over the columns that are not read: {listing(unused[:8])}."
     if not plan.layout and (guessed := columns.guesses(plan)):
-        yield f"Some columns are not used; if these are right, add them to {columns.option(guessed)}."
-    if read.uncoded is not None and read.uncoded.height:
-        yield (
-            f"The cause cannot be read in {counted(read.uncoded['line'].n_unique(), 'row')} (first at line "
-            f"{read.uncoded['line'][0]}); those deaths count in all causes only."
-        )
-    if read.duplicates is not None and read.duplicates.height:
-        yield (
-            f"An earlier row is repeated by {counted(read.duplicates.height, 'row')} (first at line "
-            f"{read.duplicates['line'][0]}); all are counted."
-        )
-    if read.mismatches is not None:
-        over = pl.col("stated") > pl.col("parts")
-        if (short := read.mismatches.filter(over)).height:
-            yield (
-                f"Totals count deaths that no row shows (first at line {short['line'][0]}), so a "
-                "count that those deaths could belong to is given as bounds."
-            )
-        if (excess := read.mismatches.filter(~over)).height:
-            yield f"Some totals are less than their parts (first at line {excess['line'][0]}); the parts are used."
+        yield f"If these columns are rightly guessed, add them to {columns.option(guessed)}."
+    over, totals = pl.col("stated") > pl.col("parts"), read.mismatches
+    faults = {
+        "A cause cannot be read {}; such deaths count in all causes only.": read.uncoded,
+        "An earlier row is repeated {}; all are counted.": read.duplicates,
+    }
+    if totals is not None:
+        faults |= {
+            "Totals count deaths that no row shows {}, so a count that those deaths could belong "
+            "to is given as bounds.": totals.filter(over),
+            "Totals are less than their parts {}; the parts are used.": totals.filter(~over),
+        }
+    for sentence, found in faults.items():
+        if found is not None and found.height:
+            yield sentence.format(f"(first at line {found['line'][0]})")

@@ -31,7 +31,8 @@ class Cells:
         labels: The text for each axis that the file or the user gives.
         low: The least that the count can be ...
         high: ... and the most.
-        summed: Whether an unused column says that the entry is a total.
+        summed: How many unused columns say that the entry is a total.
+        wording: A hash of what they say.
         detail: A hash of the unused columns, which tells apart entries with the same labels.
         identifiers: A hash of each record's identifier, if records have one.
         stated: The plan's settings, with those of a footer.
@@ -43,6 +44,7 @@ class Cells:
     low: np.ndarray
     high: np.ndarray
     summed: np.ndarray
+    wording: np.ndarray
     detail: np.ndarray
     identifiers: np.ndarray | None = None
     stated: Mapping[str, str] = field(default_factory=dict)
@@ -53,11 +55,13 @@ class Cells:
         if not dropped.any():
             return self
         kept = np.flatnonzero(~dropped)
-        arrays = ("lines", "low", "high", "summed", "detail", "identifiers")
+        arrays = ("lines", "low", "high", "summed", "wording", "detail", "identifiers")
+        gone = np.unique(self.lines[dropped])
+        gone = gone[~np.isin(gone, self.lines[kept], kind="table")]  # A row may hold several.
         return replace(
             self,
             labels={role: column.take(kept) for role, column in self.labels.items()},
-            left_out={**self.left_out, reason: np.unique(self.lines[dropped])},
+            left_out={**self.left_out, **({reason: gone} if len(gone) else {})},
             **{name: rows[kept] for name in arrays if (rows := getattr(self, name)) is not None},
         )
 
@@ -85,18 +89,20 @@ def read(name: str, plan: Plan) -> tuple[Cells, Cells | None]:
     if plan.layout == columns.WONDER:
         stated = _with_footer(name, plan, found, note, stated)
     unused = {i: found[i] for i in plan.unused if i in found and not plan.records}
-    summed = _any([column.map(_is_total) for column in unused.values()], length)
+    totals = [column.map(_is_total) for column in unused.values()]
+    summed = sum(totals, np.zeros(length, np.int16))
+    wording = _hash(
+        [(c.codes + 1) * says for c, says in zip(unused.values(), totals, strict=True)], length
+    )
     if not plan.records:
         # In a row that says Total, a blank label stands for all.
         texts = [*given.values(), *unused.values()]
         total = _any([column.map(labels.says_total) for column in texts], length)
         blanks = {role: total & ~column.map(bool) for role, column in given.items()}
         given = {role: column.replaced(blanks[role], "total") for role, column in given.items()}
-    detail = np.zeros(length, np.uint64)
-    for column in unused.values():
-        detail = detail * np.uint64(1_000_003) + column.codes.astype(np.uint64)
+    detail = _hash([column.codes for column in unused.values()], length)
     ones = np.ones(length, np.float32)
-    rows = Cells(lines, given, ones, ones, summed, detail, identifiers, stated)
+    rows = Cells(lines, given, ones, ones, summed, wording, detail, identifiers, stated)
     people = np.zeros(length, bool)
     if "kind" in plan.roles:
         people = found[plan.roles["kind"]].map(lambda text: "pop" in text.lower())
@@ -124,6 +130,13 @@ def read(name: str, plan: Plan) -> tuple[Cells, Cells | None]:
 
 def _is_total(text: str) -> bool:
     return text[:1].isalpha() and labels.common(text) is Label.TOTAL
+
+
+def _hash(numbers: list[np.ndarray], length: int) -> np.ndarray:
+    found = np.zeros(length, np.uint64)
+    for part in numbers:
+        found = found * np.uint64(1_000_003) + part.astype(np.uint64)
+    return found
 
 
 def _any(masks: list[np.ndarray], length: int) -> np.ndarray:
@@ -221,5 +234,6 @@ def _with_counts(
         low=low,
         high=high,
         summed=rows.summed[repeated],
+        wording=rows.wording[repeated],
         detail=rows.detail[repeated],
     )

@@ -18,6 +18,9 @@ from mortaudit.sources.own.labels import Label
 
 NO_YEAR = "its year cannot be read"
 TOTAL_ROW = "a total, checked against its parts"
+_LESSER_TOTAL = "a subtotal in a column that is not read"
+_UNFIT = "one of several rows that overlap, whose total is used"
+_ALL = slice(None)
 _ABROAD = "a total over countries"
 
 
@@ -33,11 +36,11 @@ class Entries:
     axes: Mapping[str, Axis]
     units: pl.DataFrame
 
-    def frame(self) -> pl.DataFrame:
-        """A row for each entry."""
+    def frame(self, chosen: np.ndarray | slice = _ALL) -> pl.DataFrame:
+        """A row for each entry, or for the chosen ones."""
         nodes = {key: axis.ids for key, axis in self.axes.items()}
-        bounds = {"low": self.cells.low, "high": self.cells.high}
-        return pl.DataFrame(nodes | bounds | {"line": self.cells.lines})
+        counts = {"low": self.cells.low, "high": self.cells.high, "line": self.cells.lines}
+        return pl.DataFrame({key: values[chosen] for key, values in (nodes | counts).items()})
 
     def spellings(self) -> np.ndarray:
         """A number for the way in which each entry's totals are written."""
@@ -52,6 +55,7 @@ def read(name: str, plan: Plan, cells: Cells, remarks: list[str], causes: bool =
     """Read the labels. Anything that a reader of the results must know is added to ``remarks``."""
     records = plan.records
     cells = _placeable(name, _with_unlabelled_total(cells, records), records)
+    cells = _with_one_unread_total(cells)
     country = axes.countries(name, cells)
     found = {
         "country": country,
@@ -72,7 +76,7 @@ def read(name: str, plan: Plan, cells: Cells, remarks: list[str], causes: bool =
             cause = cause_axis.with_subtotals(name, cause, found, cells, remarks, not disjoint)
         found["cause"] = cause
     if cells.summed.any():
-        found["summed"] = Axis.of(cells.summed.astype(np.int8), ["part", Label.TOTAL])
+        found["summed"] = Axis.of((cells.summed > 0).astype(np.int8), ["part", Label.TOTAL])
     table = pl.DataFrame(
         {"country": used // width, "year": used % width, "revision": revision[used]}
         | {"bands": _layouts(found["age"], units)[used]}
@@ -89,8 +93,33 @@ def _with_unlabelled_total(cells: Cells, records: bool) -> Cells:
     if not bare.any() or cells.low[bare].sum() < cells.low[~bare].sum():
         return cells
     named = {role: column.replaced(bare, "total") for role, column in varied.items()}
-    rows = np.arange(len(bare))
-    return replace(cells, labels={**cells.labels, **{r: c.take(rows) for r, c in named.items()}})
+    return replace(cells, labels={**cells.labels, **named})
+
+
+def _with_one_unread_total(cells: Cells) -> Cells:
+    """Where columns that are not read hold totals, keep the grand one, and its parts if all fit.
+
+    Nothing says which of those parts are subtotals of others, so an excess is taken for that.
+    """
+    if not cells.summed.any():
+        return cells
+    keys, low, level = list(cells.labels), pl.col("low"), pl.col("level")
+    rows = pl.DataFrame(
+        {role: column.codes for role, column in cells.labels.items()}
+        | {"level": cells.summed, "wording": cells.wording, "low": cells.low, "high": cells.high}
+    )
+    # Of Total (States) and Total (All India), the grand total is the larger.
+    rows = rows.with_columns(sum=low.sum().over(*keys, "wording"))
+    best = pl.col("wording").sort_by("level", "sum", "wording").last().over(keys)
+    rows = rows.with_columns(grand=(level > 0) & (pl.col("wording") == best))
+    room = pl.when("grand").then("high").otherwise(0).sum().over(keys)
+    excess = ((low * (level == 0)).sum().over(keys) > room) & pl.col("grand").any().over(keys)
+    known = (pl.col("grand") & (low == pl.col("high"))).any().over(keys)
+    lesser, unfit = rows.select(
+        lesser=(level > 0) & ~pl.col("grand"), unfit=(level == 0) & known & excess.any()
+    )
+    kept = cells.without(lesser.to_numpy(), _LESSER_TOTAL)
+    return kept.without(unfit.filter(~lesser).to_numpy(), _UNFIT)
 
 
 def _placeable(name: str, cells: Cells, records: bool) -> Cells:

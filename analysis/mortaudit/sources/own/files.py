@@ -59,7 +59,10 @@ class Column:
 
     def replaced(self, rows: np.ndarray, text: str) -> Column:
         """The column with ``text`` in the chosen rows."""
-        return Column(np.where(rows, len(self.texts), self.codes), [*self.texts, text])
+        if not rows.any():
+            return self
+        codes = np.where(rows, len(self.texts), self.codes)
+        return Column(codes, [*self.texts, text]).take(np.arange(len(codes)))
 
     @staticmethod
     def constant(text: str, length: int) -> Column:

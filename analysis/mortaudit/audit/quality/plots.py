@@ -1,0 +1,164 @@
+"""The plots of an audit. Each comes with its figures, in which small counts are already hidden."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+import plotnine as p9
+
+from mortaudit.audit.quality import breaks, peers, plausibility
+from mortaudit.audit.quality.facts import CAUSES, CountryYear
+from mortaudit.audit.quality.measure import CHECKS, FEW, Check, is_small
+from mortaudit.audit.rates import PER
+from mortaudit.codes import ages
+from mortaudit.core import disclosure, theme
+from mortaudit.core.finding import SEVERITIES
+from mortaudit.core.words import significant
+
+if TYPE_CHECKING:
+    from mortaudit.audit.quality.audit import Quality
+
+MOST_BARS = 12
+MOST_COLUMNS = 10
+_MARKS = {"error": "E", "warning": "W", "note": "n", "passed": "·", "undecided": "?"}
+_FILLS = {"error": theme.MAROON, "warning": "#F9B593", "note": "#BFE3E0", "passed": "#F2F2F2"}
+KEY_TO_MARKS = "E error, W warning, n note, · passed, ? undecided, blank not checked"
+
+
+class Drawn(NamedTuple):
+    """A plot, its figures, and what they are."""
+
+    plot: p9.ggplot
+    table: pd.DataFrame
+    measure: str
+
+
+def overview(audit: Quality) -> p9.ggplot:
+    """A grid of checks against the latest years, or against the countries with most findings."""
+    rank = {
+        status: n for n, status in enumerate(["not checked", "passed", "undecided", *SEVERITIES])
+    }
+    rows = audit.figures.assign(rank=audit.figures.status.map(rank))
+    if rows.iso3.nunique() > 1:
+        rows = rows.sort_values("rank").drop_duplicates(["iso3", "check"], keep="last")
+        shown = rows.groupby("iso3")["rank"].sum().nlargest(MOST_COLUMNS).index
+        rows = rows[rows.iso3.isin(shown)].assign(column=rows.iso3)
+    else:
+        rows = rows[rows.year.isin(np.unique(rows.year)[-MOST_COLUMNS:])]
+        rows = rows.assign(column=rows.year.astype(str))
+    titles = [check.title for check in CHECKS.values()]
+    rows = rows.assign(
+        title=pd.Categorical([CHECKS[name].title for name in rows.check], titles[::-1]),
+        mark=rows.status.map(_MARKS).fillna(""),
+        fill=rows.status.map(_FILLS).fillna("white"),
+        ink=np.where(rows.status == "error", "white", theme.CHARCOAL),
+    )
+    return (
+        p9.ggplot(rows, p9.aes("column", "title"))
+        + p9.geom_tile(p9.aes(fill="fill"), color="white", size=1)
+        + p9.geom_text(p9.aes(label="mark", color="ink"), fontweight="bold")
+        + p9.scale_fill_identity()
+        + p9.scale_color_identity()
+        + p9.labs(x="", y="")
+        + theme.theme(6.4, grid="")
+        + p9.theme(axis_text_x=p9.element_text(rotation=90 * (rows.column.nunique() > 4)))
+    )
+
+
+def of_check(audit: Quality, name: str) -> Drawn:
+    """The plot of a check. One that shows a single country-year shows its gravest finding."""
+    found = audit.checks_failed.get(name)
+    unit = next(u for u in reversed(audit.units) if not found or u.where == found[0].where)
+    if found and name == "series_break":
+        return _series(unit, found[0].figures["causes"][0])
+    if found and name == "age_pattern":
+        return _rates_by_age(unit)
+    check, rows = CHECKS[name], audit.figures[audit.figures.check == name]
+    rows = rows.assign(where=[one.where for one in audit.units])[rows.status != "not checked"]
+    others = peers.of(unit.iso3, name)
+    measure = check.measure + (f"; peers are {others.name}" if others else "")
+    if rows.iso3.nunique() == 1 and rows.lower.count() > MOST_BARS:
+        plot = _over_years(rows, check, others)
+    else:
+        grave = rows.status.map({level: n for n, level in enumerate(SEVERITIES)}).fillna(-1)
+        ranked = rows.assign(grave=grave).sort_values(["grave", "year"], ascending=False)
+        rows = rows.loc[ranked.head(MOST_BARS).index.sort_values()]
+        plot = _bars(rows, check, others)
+    figures = rows[["value", "lower", "upper"]].map(lambda value: significant(value, 3))
+    return Drawn(plot, rows[["where", "status"]].join(figures), measure)
+
+
+def _bars(rows: pd.DataFrame, check: Check, others: peers.Peers | None) -> p9.ggplot:
+    def text(row: tuple) -> str:
+        value, lower, upper, status = row
+        grade = f" ({status})" * (status in SEVERITIES)
+        if np.isnan(lower):
+            return f"hidden{grade}"
+        return (check.show(lower, upper) if np.isnan(value) else check.show(value)) + grade
+
+    one_country = rows.iso3.nunique() == 1
+    names = [where.rpartition(", ")[2] if one_country else where for where in rows["where"]]
+    values = rows.value.fillna(rows.lower).fillna(0).tolist()
+    texts = list(map(text, rows[["value", "lower", "upper", "status"]].itertuples(index=False)))
+    own = [True] * len(rows)
+    if others:
+        names, values = [*names, "Peers' median"], [*values, others.median]
+        texts, own = [*texts, check.show(others.median)], [*own, False]
+    return theme.labelled_bars(names, values, texts, own)
+
+
+def _over_years(rows: pd.DataFrame, check: Check, others: peers.Peers | None) -> p9.ggplot:
+    plot = (
+        p9.ggplot(rows, p9.aes("year", "value"))
+        + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), color=theme.BLUE, na_rm=True)
+        + p9.geom_point(color=theme.BLUE, na_rm=True)
+        + p9.scale_y_continuous(labels=theme.count_labels if check.ratio else theme.percent_labels)
+    )
+    if others:
+        plot += p9.geom_hline(yintercept=others.median, linetype="dashed", color=theme.CHARCOAL)
+        plot += p9.annotate(
+            "text",
+            x=rows.year.min(),
+            y=others.median,
+            label="Peers' median",
+            ha="left",
+            va="bottom",
+        )
+    return by_year(plot, rows.year)
+
+
+def by_year(plot: p9.ggplot, years: pd.Series) -> p9.ggplot:
+    """Finish a plot of years: whole years along it, and a scale from zero."""
+    first, last = int(years.min()), int(years.max())
+    plot += p9.scale_x_continuous(breaks=range(first, last + 1, (last - first) // 6 + 1))
+    return plot + p9.expand_limits(y=0) + p9.labs(x="", y="") + theme.theme(3, grid="y")
+
+
+def _series(unit: CountryYear, cause: str) -> Drawn:
+    known = breaks.counts(unit.series, cause)
+    rows = pd.DataFrame(
+        [(year, np.nan if unit.protect and is_small(n) else n) for year, n in known.items()],
+        columns=["year", "deaths"],
+    )
+    plot = (
+        p9.ggplot(rows, p9.aes("year", "deaths"))
+        + p9.geom_vline(xintercept=unit.year - 0.5, linetype="dashed", color=theme.MAROON)
+        + p9.geom_point(color=theme.BLUE, size=2, na_rm=True)
+        + p9.scale_y_continuous(labels=theme.count_labels)
+    )
+    left_out = f"; years with {FEW} are left out" * bool(rows.deaths.isna().any())
+    measure = f"Deaths from {CAUSES[cause].title}, with the break of {unit.year} dashed{left_out}"
+    return Drawn(by_year(plot, rows.year), rows, measure)
+
+
+def _rates_by_age(unit: CountryYear) -> Drawn:
+    layout, *by_sex = plausibility.by_age(unit)
+    deaths, people = (part.sum(axis=0) for part in by_sex)
+    hide = disclosure.hidden(deaths) & unit.protect
+    rates = [significant(rate, 3) for rate in np.where(hide, np.nan, PER * deaths / people)]
+    rows = pd.DataFrame({"age": ages.labels(layout), "rate": rates})
+    texts = ["hidden" if np.isnan(rate) else f"{rate:,g}" for rate in rates]
+    plot = theme.labelled_bars(rows.age, rows.rate.fillna(0), texts)
+    return Drawn(plot, rows, f"Deaths per 100,000 people at each age in {unit.where}")

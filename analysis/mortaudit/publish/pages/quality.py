@@ -1,0 +1,114 @@
+"""The page of one audit of deaths."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+from markupsafe import Markup
+
+from mortaudit.audit.quality import Quality, peers, plots
+from mortaudit.audit.quality.measure import CHECKS
+from mortaudit.core.finding import SEVERITIES
+from mortaudit.core.progress import bar
+from mortaudit.core.words import counted, number, period
+from mortaudit.publish import quarto
+from mortaudit.publish.page import SUPPRESSED, Download, Page
+from mortaudit.publish.pages import quality_rates
+
+_MEANINGS = {
+    "iso3": "The country",
+    "year": "The year, or the last of a pooled period",
+    "where": "The country and period",
+    "check": "The check",
+    "status": "A severity, passed, undecided or not checked",
+    "severity": "note, warning or error",
+    "message": "What was found",
+    "value": "The figure; empty if hidden, or known only within bounds",
+    "lower": "Its lower bound, or the lower limit of its interval",
+    "upper": "Its upper bound, or the upper limit of its interval",
+    "peer_median": "The median among the country's peers",
+    "reason": "Why there is no figure, or why the line was set aside",
+    "line": "The line of the file",
+    "deaths": "Deaths; empty if hidden",
+    "age": "The age band",
+    "rate": "Deaths per 100,000; empty if hidden",
+}
+
+
+def write(audit: Quality, out: Path) -> Path:
+    """Write an audit as one HTML file that holds its charts and data."""
+    return quarto.render_file(build(audit), out)
+
+
+def build(audit: Quality) -> Page:
+    """The page, filled."""
+    page, data, failed = Page("quality", standalone=True), audit.data, audit.checks_failed
+    countries = list(dict.fromkeys(unit.iso3 for unit in audit.units))
+    years = min(unit.years[0] for unit in audit.units), max(unit.year for unit in audit.units)
+    place = data.area_name(countries[0]) if len(countries) == 1 else counted(len(countries), "area")
+    subject = f"{place}, {period(*years)}"
+    source = f"{data.name}, as recorded." if data.reading else "WHO Mortality Database."
+    figures = audit.figures.round(dict.fromkeys(["value", "lower", "upper", "peer_median"], 5))
+    figures = _download(figures.drop(columns=["peer_lower", "peer_upper", "peers"]))
+    return page.fill(
+        audit=audit,
+        data=data,
+        subject=subject,
+        checks=CHECKS,
+        failed=failed,
+        protected=audit.units[0].protect,
+        peer_years=peers.years(),
+        overview=page.figure(
+            "overview",
+            plots.overview(audit),
+            title=f"{len(failed)} of {len(CHECKS)} checks have a finding",
+            subtitle=f"{subject}; at most {plots.MOST_COLUMNS} columns. {plots.KEY_TO_MARKS}.",
+            description=f"A grid of each check's outcome. {audit.summary()}",
+            source=source,
+            data=figures,
+        ),
+        latest=_latest(page, audit) if len(countries) == 1 else "",
+        charts={
+            name: _chart(page, audit, name, source)
+            for name in bar(failed, label="Drawing the findings", unit="chart")
+        },
+        findings=page.download("findings", _download(audit.table), "The findings"),
+        left_out=page.download("left-out", _download(audit.left_out), "The lines set aside"),
+        rates=quality_rates.build(page, audit, years, source) if len(countries) == 1 else None,
+    )
+
+
+def _download(table: pd.DataFrame) -> Download:
+    return Download(table, {name: _MEANINGS[name] for name in table})
+
+
+def _chart(page: Page, audit: Quality, name: str, source: str) -> Markup:
+    drawn, found = plots.of_check(audit, name), audit.checks_failed[name]
+    extent = f" in {number(len(found))} of {counted(len(audit.units), 'country-year')}"
+    return page.figure(
+        name.replace("_", "-"),
+        drawn.plot,
+        title=f"{CHECKS[name].title}: a finding{extent if len(audit.units) > 1 else ''}",
+        subtitle=drawn.measure,
+        description=f"{found[0].where}: {found[0].message}",
+        source=source,
+        data=_download(drawn.table),
+    )
+
+
+def _latest(page: Page, audit: Quality) -> Markup:
+    unit, cells = audit.units[-1], []
+    for row in audit.figures[audit.figures.year == unit.year].itertuples():
+        check, own = CHECKS[row.check], None
+        if pd.notna(row.lower):
+            own = check.show(row.value) if pd.notna(row.value) else check.show(row.lower, row.upper)
+        elif row.status in ("passed", "undecided", *SEVERITIES):
+            own = SUPPRESSED
+        others = None
+        if pd.notna(row.peer_median):
+            others = f"{check.show(row.peer_median)} ({check.show(row.peer_lower, row.peer_upper)})"
+        cells.append([check.title, row.status, own, others])
+    table = pd.DataFrame(cells, columns=["Check", "Outcome", "Figure", "Peers"])
+    caption = f"Every figure for {unit.where}, beside its peers' median and middle half"
+    return page.table("latest", table, caption=caption)
