@@ -37,7 +37,7 @@ def checkout(site, warm_home, tmp_path, monkeypatch):
     return folder
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_a_pages_examples_run(checkout, page):
     names = {}
     for language, code in examples(page):

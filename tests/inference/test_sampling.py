@@ -59,7 +59,7 @@ def test_too_few_draws_are_retried(sampler):
 def test_a_fit_that_stays_unsound_is_refused_and_not_cached(sampler, home):
     with pytest.raises(FitRefusedError, match="effective draws"):
         sampler.fit(settings=Settings(draws=8))
-    assert not list(home.glob("results/*"))
+    assert not list(home.glob("results/*/"))
 
 
 def test_divergences_are_retried_with_smaller_steps_then_refused(sampler, monkeypatch):

@@ -58,7 +58,8 @@ def test_death_certificates_come_from_the_store_with_small_counts_hidden(report)
     assert (counts.drop("Y88").sum(), counts["Y83-Y84"]) == (5_940, 5_207)
     shown = pd.read_csv(io.StringIO(report.files["data/medical-error-certificates.csv"]))
     assert not shown["deaths"].between(1, 9).any()
-    assert shown.query("year == 2021")["suppressed"].sum() == 2
+    assert shown.query("year == 2021")["suppressed"].sum() == 1
+    assert "5,940" not in report.source
 
 
 def test_the_report_stands_without_us_certificates(monkeypatch, tmp_path):

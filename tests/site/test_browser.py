@@ -14,6 +14,7 @@ from mortaudit.medical_error.wording import ranged
 
 PAGES = [
     *("index", "coverage", "world-estimate", "medical-error", "icd-limits"),
+    "claim-makary-2016",
     *("countries", "changes", "about"),
     *(f"countries/{iso3}" for iso3 in ("USA", "IND", "OMN", "BIH", "ATG")),
 ]
@@ -67,7 +68,9 @@ def check(tab, axe, file):
             assert not anchor or f'id="{anchor}"' in target.read_text(), link
     tab.evaluate(axe)
     rules = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]
-    found = tab.evaluate("rules => axe.run({runOnly: rules, resultTypes: ['violations']})", rules)
+    # With preload, axe itself would request the style sheet, which a page on disk may not.
+    options = {"runOnly": rules, "resultTypes": ["violations"], "preload": False}
+    found = tab.evaluate("options => axe.run(options)", options)
     assert found["passes"]
     assert [(v["id"], v["nodes"][0]["html"][:200]) for v in found["violations"]] == []
 

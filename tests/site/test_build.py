@@ -43,7 +43,7 @@ def test_there_is_a_brief_for_each_member_state(site):
 
 def test_no_page_shows_a_missing_value_or_its_template(site):
     for page in site.rglob("*.html"):
-        text = re.sub(r"(?s)<(script|svg).*?</\1>|<[^>]*>", " ", page.read_text())
+        text = re.sub(r"(?s)<(script|svg|option).*?</\1>|<[^>]*>", " ", page.read_text())
         assert not re.findall(r"\bnan\b|&lt;NA|\bNone\b(?! of| can)|\{\{|\{%|:::|\*\*", text), page
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import mortaudit
-from mortaudit.core.cache import digest
 from mortaudit.publish.pages import world_estimate
 from mortaudit.sources import reference
 from mortaudit.sources.releases import bundled_summary
@@ -146,7 +145,7 @@ def test_bad_input_is_one_sentence(cli, arguments):
 
 def test_the_committed_scores_are_of_this_model_and_the_bundled_data():
     scores = committed_scores()
-    assert scores.input_hash == digest(gather_evidence(bundled_summary()).key)
+    assert scores.input_hash == gather_evidence(bundled_summary()).input_hash
     assert scores.model_version == scores.calibration["model_version"] == MODEL_VERSION
     assert scores.calibration["passed"]
 
@@ -154,7 +153,7 @@ def test_the_committed_scores_are_of_this_model_and_the_bundled_data():
 def test_the_store_gives_the_evidence_of_the_bundled_summary(who):
     from mortaudit.sources.releases import open_release
 
-    assert digest(gather_evidence(open_release()).key) == committed_scores().input_hash
+    assert gather_evidence(open_release()).input_hash == committed_scores().input_hash
 
 
 def test_the_page_names_its_years_and_shows_no_small_count(world):
@@ -163,9 +162,9 @@ def test_the_page_names_its_years_and_shows_no_small_count(world):
     assert "describe other data" not in page.source
     rows = pd.read_csv(io.StringIO(page.files["data/world-estimate-areas.csv"]))
     assert rows.deaths.min() >= 10
-    hidden = rows.query("basis == 'observed'").groupby("area").share.agg(lambda s: s.isna().sum())
-    assert hidden["MLT"] > 1
-    assert 1 not in set(hidden)
+    # A reporting state's modelled shares follow its counts, so they could give a small one away.
+    assert "IND" in set(rows.area)
+    assert set(rows.area).isdisjoint(world.states.dropna(subset="last_year").iso3)
 
 
 def test_a_page_on_other_data_says_what_its_scores_describe(small):

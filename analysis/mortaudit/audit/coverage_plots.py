@@ -97,14 +97,14 @@ def mix(shares: pd.DataFrame) -> p9.ggplot:
         ),
         share=shares.share.astype(float),
     )
-    shown = rows.dropna(subset="share")
+    shown, hidden = rows.dropna(subset="share"), rows[rows.share.isna()].assign(share=0.05)
     return (
         p9.ggplot(rows, p9.aes("name", "share"))
         + p9.geom_col(data=shown, fill=theme.BLUE, width=0.7)
         + p9.geom_text(
             p9.aes(label="share.map(percent)", y="share + 0.03"), shown, ha="left", size=9
         )
-        + p9.geom_point(p9.aes(y=0.05), rows[rows.share.isna()], shape="x", color=theme.CHARCOAL)
+        + p9.geom_point(data=hidden, shape="x", color=theme.CHARCOAL)
         + p9.facet_wrap("method", nrow=1)
         + p9.scale_x_discrete(limits=list(rows.name.cat.categories))
         + p9.coord_flip(ylim=(0, 1.3))

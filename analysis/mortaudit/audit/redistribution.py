@@ -43,7 +43,7 @@ def redistribute(tallies: pl.DataFrame) -> pl.DataFrame:
         sums = np.zeros((2, stratum.max() + 1, len(_FIRST_CELLS)))
         for target, source in zip(sums, (part, whole), strict=True):
             np.add.at(target, stratum, np.add.reduceat(source, _FIRST_CELLS, axis=1))
-        shares = np.divide(*sums, out=np.zeros_like(sums[0]), where=sums[1] > 0)
+        shares = np.divide(sums[0], sums[1], out=np.zeros_like(sums[0]), where=sums[1] > 0)
         return np.asarray(shares[stratum][:, _BAND_OF_CELL])
 
     suicides, undetermined, vague = cells["suicide"], cells["undetermined"], cells["ill_defined"]

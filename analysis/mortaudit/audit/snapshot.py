@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import polars as pl
@@ -49,7 +49,7 @@ class Snapshot:
         specific = judged.losses.set_index("part").share["specific"]
         return Snapshot(
             name=data.name,
-            published=data.published and data.published.isoformat(),
+            published=data.published.isoformat() if data.published else None,
             units=_units(data),
             statuses=dict(zip(judged.table.iso3, judged.table.status, strict=True)),
             headlines={
@@ -71,7 +71,7 @@ class Snapshot:
     @staticmethod
     def from_json(saved: dict[str, Any]) -> Snapshot:
         """The snapshot that ``to_json`` wrote."""
-        return Snapshot(**saved | {"units": pl.DataFrame(saved["units"], _UNITS)})
+        return replace(Snapshot(**saved), units=pl.DataFrame(saved["units"], _UNITS))
 
 
 def _units(data: Dataset) -> pl.DataFrame:

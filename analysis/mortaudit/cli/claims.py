@@ -3,7 +3,7 @@
 import io
 
 import mortaudit
-from mortaudit.cli.shared import Commands, Options, command, exit_status, given, show
+from mortaudit.cli.shared import Commands, Options, command, ending, exit_status, given, show
 
 _PICTURES = ("svg", "png", "pdf")
 
@@ -33,7 +33,7 @@ def register(commands: Commands) -> None:
 
 def _claim(options: Options) -> int:
     audit = mortaudit.claim(options.source, reestimate=options.reestimate)
-    if _ending(options) != "html":
+    if ending(options) != "html":
         return show(audit, options)
     from mortaudit.publish.pages import claim
 
@@ -45,13 +45,9 @@ def _pool(options: Options) -> int:
     from mortaudit.core.files import write_whole
 
     pooled = mortaudit.pool(options.source, **given(options, "method", "leave_one_out"))
-    if _ending(options) in _PICTURES:
+    if ending(options) in _PICTURES:
         picture = io.BytesIO()
-        pooled.plot().save(picture, format=_ending(options), dpi=200, verbose=False)
+        pooled.plot().save(picture, format=ending(options), dpi=200, verbose=False)
         write_whole(options.out, picture.getvalue())
         options.out = None
     return show(pooled, options)
-
-
-def _ending(options: Options) -> str:
-    return options.out.suffix.lower()[1:] if options.out else ""

@@ -17,7 +17,8 @@ def hidden(counts: np.ndarray) -> np.ndarray:
     hide = (counts > 0) & (counts < SMALLEST_SHOWN)
 
     def safe() -> bool:
-        return hide.sum() > 1 and counts[hide].sum() >= max(SMALLEST_SHOWN, hide.sum() + 1)
+        cells = int(hide.sum())
+        return cells > 1 and float(counts[hide].sum()) >= max(SMALLEST_SHOWN, cells + 1)
 
     for cell in np.argsort(counts, kind="stable"):
         if not hide.any() or safe():

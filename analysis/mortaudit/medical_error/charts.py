@@ -64,7 +64,7 @@ def waterfall(published: float, steps: pd.DataFrame) -> p9.ggplot:
         + p9.scale_fill_manual(_FILLS, guide=None)
         + p9.scale_y_continuous(breaks=list(bars["place"]), labels=names, expand=(0, 0.2))
         + p9.scale_x_continuous(
-            labels=theme.count_labels, breaks=few_breaks, expand=(0, 0, 0.25, 0)
+            labels=theme.count_labels, breaks=few_breaks, expand=(0, 0, 0.36, 0)
         )
         + p9.labs(x="Deaths", y="")
         + theme.theme(height=rows_height(names))

@@ -85,8 +85,6 @@ def predecessor(data: Dataset, now: Snapshot, last: Edition | None) -> Snapshot 
         return None
     if max(lists) == bundled.published:
         return Snapshot.of(bundled)
-    only_listed = {
-        "availability": releases.reporting_history()[max(lists)],
-        "published": max(lists),
-    }
-    return Snapshot.of(Dataset.from_rows(str(max(lists)), table.SCHEMA.to_frame(), **only_listed))
+    day, no_rows = max(lists), table.SCHEMA.to_frame()
+    listed = releases.reporting_history()[day]
+    return Snapshot.of(Dataset.from_rows(str(day), no_rows, availability=listed, published=day))

@@ -15,6 +15,7 @@ from mortaudit.publish.pages import (
     about,
     briefs,
     changes,
+    claim,
     countries,
     coverage,
     front,
@@ -42,8 +43,9 @@ def build(
         ]
         pages = [
             *reports,
+            *claim.bundled(),
             countries.build(facts),
-            changes.build(data, previous and compare(previous, now)),
+            changes.build(data, compare(previous, now) if previous else None),
             front.index(data, *reports[:3]),
         ]
         by_country = {iso3: briefs.build(facts, iso3) for iso3 in facts.coverage.table.iso3}

@@ -34,27 +34,27 @@ SLICE = [*UNIT, "sex"]
 
 SCHEMA = pl.Schema(
     {
-        "iso3": pl.String,
-        "region": pl.String,
-        "year": pl.Int32,
-        "sex": pl.String,
-        "list": pl.String,
-        "cause": pl.String,
-        "deaths_min": pl.Int32,
-        "deaths_max": pl.Int32,
-        "bands": pl.Int32,
-        "hidden": pl.Int32,
-        "hidden_max": pl.Int32,
-        "age_fault": pl.Boolean,
+        "iso3": pl.String(),
+        "region": pl.String(),
+        "year": pl.Int32(),
+        "sex": pl.String(),
+        "list": pl.String(),
+        "cause": pl.String(),
+        "deaths_min": pl.Int32(),
+        "deaths_max": pl.Int32(),
+        "bands": pl.Int32(),
+        "hidden": pl.Int32(),
+        "hidden_max": pl.Int32(),
+        "age_fault": pl.Boolean(),
         **dict.fromkeys(AGE_COLUMNS, pl.Int32()),
     }
 )
 POPULATION_SCHEMA = pl.Schema(
     {
         **{key: SCHEMA[key] for key in SLICE},
-        "population": pl.Float64,
-        "bands": pl.Int32,
-        **dict.fromkeys(AGE_COLUMNS, pl.Float64),
+        "population": pl.Float64(),
+        "bands": pl.Int32(),
+        **dict.fromkeys(AGE_COLUMNS, pl.Float64()),
     }
 )
 NOTES_SCHEMA = pl.Schema({"iso3": pl.String, "year": pl.Int32, "note": pl.String})

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -96,9 +96,10 @@ def unpacked_size(path: Path) -> int:
 
 @contextmanager
 def _named_errors(name: str) -> Iterator[None]:
+    damaged: Any = isal_zlib.error  # Its stub does not say that it is an exception.
     try:
         yield
-    except (zipfile.BadZipFile, isal_zlib.error, EOFError, NotImplementedError) as error:
+    except (zipfile.BadZipFile, damaged, EOFError, NotImplementedError) as error:
         raise InputError(f"{name} is not a whole zip file ({error}); download it again.") from error
 
 

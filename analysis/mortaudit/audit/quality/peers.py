@@ -16,12 +16,12 @@ FEWEST_PEERS = 5
 
 
 class Peers(NamedTuple):
-    """The median and quartiles among ``count`` countries, which ``name`` describes."""
+    """The median and quartiles among a number of ``countries``, which ``name`` describes."""
 
     median: float
     lower: float
     upper: float
-    count: int
+    countries: int
     name: str
 
 

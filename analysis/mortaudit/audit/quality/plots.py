@@ -47,7 +47,8 @@ def overview(audit: Quality) -> p9.ggplot:
         rows = rows[rows.iso3.isin(shown)].assign(column=rows.iso3)
     else:
         rows = rows[rows.year.isin(np.unique(rows.year)[-MOST_COLUMNS:])]
-        rows = rows.assign(column=rows.year.astype(str))
+        rows = rows.assign(column=[f"’{year % 100:02}" for year in rows.year])
+    rows["column"] = pd.Categorical(rows.column, rows.sort_values(["iso3", "year"]).column.unique())
     titles = [check.title for check in CHECKS.values()]
     rows = rows.assign(
         title=pd.Categorical([CHECKS[name].title for name in rows.check], titles[::-1]),
@@ -63,7 +64,7 @@ def overview(audit: Quality) -> p9.ggplot:
         + p9.scale_color_identity()
         + p9.labs(x="", y="")
         + theme.theme(6.4, grid="")
-        + p9.theme(axis_text_x=p9.element_text(rotation=90 * (rows.column.nunique() > 4)))
+        + p9.theme(axis_text_x=p9.element_text(size=8 if rows.column.nunique() > 6 else 11))
     )
 
 

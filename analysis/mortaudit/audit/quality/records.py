@@ -87,9 +87,11 @@ def unknown_sex(unit: CountryYear) -> Measure:
 def invalid_codes(unit: CountryYear) -> Measure:
     """Deaths whose code is missing, malformed, or in no category of ICD-10."""
     reading, predicate = unit.data.reading, "have a cause that is missing or is no ICD code"
-    unread = _own(reading.uncoded, unit)["line"] if reading and reading.uncoded is not None else []
+    unread: list[int] = []
+    if reading and reading.uncoded is not None:
+        unread = _own(reading.uncoded, unit)["line"].head(1).to_list()
     # What stands in place of a code may be a person's details, so only its line is given.
-    return _edit(unit, "invalid_codes", predicate, *(f"line {line}" for line in unread[:1]))
+    return _edit(unit, "invalid_codes", predicate, *(f"line {line}" for line in unread))
 
 
 def impossible_sex(unit: CountryYear) -> Measure:

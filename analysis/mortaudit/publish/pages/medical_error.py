@@ -225,21 +225,19 @@ def _best_case(page: Page, found: Reanalysis) -> Markup:
 
 
 def _protected(counts: pd.DataFrame) -> pd.DataFrame:
+    """The page gives no exact total of these, so a small count needs no complement."""
     recent = counts[counts["year"] > counts["year"].max() - _YEARS_SHOWN]
-    summed = recent.assign(summed=recent["block"].isin(certificates.BLOCKS))
-    return disclosure.protect(summed, "deaths", ["year", "summed"])
+    small = recent["deaths"].between(1, disclosure.SMALLEST_SHOWN - 1)
+    return recent.assign(deaths=recent["deaths"].astype("Int64").mask(small), suppressed=small)
 
 
 def _latest_certificates(counts: pd.DataFrame) -> dict[str, float] | None:
-    """The latest year's total and its share in Y83-Y84, unless that block is hidden."""
-    if counts.empty:
-        return None
+    """The latest year's total, and its share in Y83-Y84, both too rough to subtract from."""
     latest = counts[(counts["year"] == counts["year"].max()) & (counts["block"] != "Y88")]
-    shown = _protected(latest).set_index("block")["deaths"].fillna(0)["Y83-Y84"]
-    if not shown:
+    if not (total := round(latest["deaths"].sum(), -2)):
         return None
-    total = latest["deaths"].sum()
-    return {"year": latest["year"].max(), "total": total, "no_mishap": shown / total}
+    share = latest.set_index("block")["deaths"]["Y83-Y84"] / latest["deaths"].sum()
+    return {"year": latest["year"].max(), "total": total, "no_mishap": round(share * 20) / 20}
 
 
 def _certificates(page: Page, counts: pd.DataFrame) -> Markup:
@@ -251,7 +249,7 @@ def _certificates(page: Page, counts: pd.DataFrame) -> Markup:
         "block": "ICD-10 codes",
         "year": "The year of death",
         "deaths": "US deaths with this underlying cause",
-        "suppressed": "Whether the count is hidden, as under 10 or to protect one that is",
+        "suppressed": "Whether the count is hidden, as under 10",
     }
     return page.table(
         "certificates",

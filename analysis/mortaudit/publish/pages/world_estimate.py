@@ -73,9 +73,9 @@ def headlines(estimate: Methods) -> Iterator[Headline]:
     years, held, world = period(*estimate.years), estimate.basis_shares(), estimate.mix()
     yield Headline(
         percent(held[EXTRAPOLATED]),
-        f"The estimate for {years} rests on deaths reported to WHO for {percent(held[OBSERVED])} of "
-        f"the world's suicides, on police records and studies for {percent(held[INFORMED])}, and "
-        f"on extrapolation alone for {percent(held[EXTRAPOLATED])}.",
+        f"The estimate for {years} rests on deaths reported to WHO for {percent(held[OBSERVED])} "
+        f"of the world's suicides, on police records and studies for {percent(held[INFORMED])}, "
+        f"and on extrapolation alone for {percent(held[EXTRAPOLATED])}.",
     )
     full, naive = world.loc["pesticide"], estimate.mix(model="naive").loc["pesticide"]
     yield Headline(

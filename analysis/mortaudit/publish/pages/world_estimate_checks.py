@@ -43,6 +43,7 @@ def parts(page: Page, estimate: Methods) -> dict[str, Any]:
         "score": scores.table.set_index(["holdout", "model"]).to_dict("index"),
         "paired": scores.comparisons.set_index(["holdout", "against"]).to_dict("index"),
         "bias": scores.by_method.set_index(["model", "method", "holdout"])["bias"]
+        .sort_index()
         .xs((HEADLINE, "pesticide"))
         .to_dict(),
         "errors": _errors(page, scores),

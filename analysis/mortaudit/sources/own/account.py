@@ -97,10 +97,8 @@ def _repeats(plan: Plan, entries: Entries) -> np.ndarray | None:
         return repeats
     # As written, since two ages or two national subdivisions may share a node.
     written = {role: column.codes for role, column in found.labels.items()}
-    rows = pl.DataFrame(written | {"detail": found.detail})
-    return rows.select(~pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy() & (
-        found.low > 0
-    )
+    labelled = pl.DataFrame(written | {"detail": found.detail}).to_struct()
+    return ~labelled.is_first_distinct().to_numpy() & (found.low > 0)
 
 
 def remarks(name: str, plan: Plan, read: Reading) -> Iterator[str]:

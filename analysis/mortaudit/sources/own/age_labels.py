@@ -120,7 +120,7 @@ def _checked(start: float, end: float) -> Band | Label | None:
 
 def _phrase(words: str) -> Band | Label | None:
     words = re.sub(r"(?<=[0-9])_(?=[0-9])", "-", words).replace("up to", "upto")
-    shape, numbers, units = "", [], set()
+    shape, numbers, units = "", list[int](), set()
     for token in re.findall(r"[0-9]+|[a-z]+|[<>]=?|[^\s_().]", words):
         if token.isascii() and token.isdigit():
             shape, numbers = shape + "n", [*numbers, int(token)]

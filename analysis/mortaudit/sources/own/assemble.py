@@ -233,7 +233,7 @@ def _without_rows(
 
 
 def _by_cause(parts: pl.DataFrame, shape: Shape, causes: list) -> pl.DataFrame:
-    """A row of age cells for each place and cause, with an all-cause row unless it is an extract."""
+    """A row of age cells for each place and cause, and for all causes unless in an extract."""
     bands = shape.axes["age"].values
     cell = np.array(
         [age_labels.cell(b) if isinstance(b, Band) else ages.UNKNOWN for b in bands], np.int8
@@ -304,6 +304,7 @@ def _cells(parts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """Exact entries, summed into age cells."""
     sizes = [int(parts[key].max() or 0) + 1 for key in keys]  # type: ignore[arg-type]
     packed = np.ravel_multi_index([parts[key].to_numpy() for key in keys], sizes)
+    row: np.ndarray
     if np.prod(sizes, dtype=float) <= 8 * len(packed):
         used = np.zeros(np.prod(sizes), bool)
         used[packed] = True

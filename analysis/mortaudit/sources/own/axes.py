@@ -124,7 +124,7 @@ def years(name: str, cells: Cells, records: bool) -> Axis:
 
 
 def regions(cells: Cells, records: bool, country: Axis) -> Axis:
-    """The regions. The country's own name, or a code that holds the sum of the rest, is the total."""
+    """The regions. The country's own name, or a code with the sum of the rest, is the total."""
     if (column := cells.labels.get("region")) is None:
         return Axis.absent(len(cells.lines))
     nations = {labels.plain(reference.area_names().get(iso3, iso3)) for iso3 in country.values[1:]}

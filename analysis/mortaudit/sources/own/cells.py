@@ -150,16 +150,12 @@ def _rows_without_data(
     filled = sum(column.map(bool, np.int16) for column in found.values())
     assert isinstance(filled, np.ndarray)
     tests: dict[str, Callable[[str], object]] = {
-        "cause": cause_labels.readings,
+        "cause": lambda text: bool(cause_labels.readings(text)),
         "year": lambda text: isinstance(labels.years(text), tuple),
         "sex": lambda text: labels.sex(text) in ("male", "female"),
         "age": lambda text: isinstance(age_labels.band(text), age_labels.Band),
     }
-    telling = [
-        given[role].map(lambda t, test=test: bool(test(t)))
-        for role, test in tests.items()
-        if role in given
-    ]  # type: ignore[misc]
+    telling = [given[role].map(test) for role, test in tests.items() if role in given]
     for column in values:
         readable = ~np.isnan(labels.counts(column.texts, (0, 0), whole=False)[:, 0])
         telling.append((readable & np.array(list(map(bool, column.texts))))[column.codes])

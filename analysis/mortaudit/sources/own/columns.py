@@ -22,7 +22,8 @@ _NAMES = {
     "cause": r"(ucd_|underlying_)?(cause|cause_of_death)_code|(ucd_)?icd_?(9|10|11)?_code|"
     r".*icd_(sub_)?chapter_code|.*icd_?(9|10)_\d+_(cause_list|groups)|"
     r"(ucd_|underlying_)?(cause|cause_of_death)|icd_?(9|10|11)?|ucod|cod|code|indicator_name",
-    "deaths": r"deaths?|(number|no|n|num)_(of_)?deaths|deaths?_count|counts?|number|n|freq|frequency",
+    "deaths": r"deaths?|(number|no|n|num)_(of_)?deaths|deaths?_count|counts?|number|n|"
+    r"freq|frequency",
     "population": r"population|pop|person_years|poblacion|populacao",
     "country": r"iso3(_code)?|country_code|iso_code|country(_name|_area)?",
     "region": r"region(_name)?|(residence_)?county|(residence_)?state|province|provincia|district|"
@@ -30,8 +31,8 @@ _NAMES = {
     "year": r"year4?|year_of_death|death_year|ano|anio|annee|jahr|year_code|date_of_death|"
     r"death_date|dod|date",
     "sex": r"sex|gender|sexo|sexe|geschlecht|sex_code",
-    "age": r"age|(age_(in_)?years|age_at_death)|(.*_year_)?age_?(groups?|band|grp)|single_year_ages|"
-    r"edad|idade|alter",
+    "age": r"age|(age_(in_)?years|age_at_death)|(.*_year_)?age_?(groups?|band|grp)|"
+    r"single_year_ages|edad|idade|alter",
     "id": r"id|(record|death|certificate|person)_(id|no|number)",
     "kind": r"data_type",
 }
@@ -267,9 +268,10 @@ def _check(name: str, found: Plan, given: Mapping[str, str]) -> None:
             "or if every row has one cause, name that, as in --columns cause=suicide."
         )
     if "deaths" in guessed:
+        typed = option({**given, "deaths": guessed["deaths"]})
         raise InputError(
-            f"{name} has no column named deaths; add {option({**given, 'deaths': guessed['deaths']})}"
-            ", or deaths=1 there if each row is one death."
+            f"{name} has no column named deaths; add {typed}, or deaths=1 there if each row is "
+            "one death."
         )
 
 

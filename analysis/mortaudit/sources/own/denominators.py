@@ -24,7 +24,7 @@ _SAME_COUNTRY = (0.8, 1.25)
 def from_file(
     source: Any, data: Dataset, given: Mapping[str, str], held: Sequence[Band]
 ) -> tuple[str, pl.DataFrame]:
-    """The name and figures of ``--population``. The deaths supply a country or year that it lacks."""
+    """The name and figures of ``--population``. The deaths supply a missing country or year."""
     opened = files.open_source(source)
     plan = columns.plan(opened, given, "population")
     needed = who_layout.HEADERS["population"]

@@ -137,9 +137,10 @@ def _placeable(name: str, cells: Cells, records: bool) -> Cells:
     lacking = column.map(lambda text: labels.years(text) in (None, Label.UNKNOWN))
     if lacking.sum() > max(axes.MOST_UNREADABLE * len(lacking), 1) or lacking.all():
         first = int(np.argmax(lacking))
+        text = column.texts[column.codes[first]][:40]
         raise InputError(
-            f"{name}, line {cells.lines[first]}: the year {column.texts[column.codes[first]][:40]!r} "
-            "cannot be read; give every row a year of four digits."
+            f"{name}, line {cells.lines[first]}: the year {text!r} cannot be read; give every row "
+            "a year of four digits."
         )
     cells = cells.without(lacking, NO_YEAR)
     if all(labels.years(text) is Label.TOTAL for text in cells.labels["year"].texts):

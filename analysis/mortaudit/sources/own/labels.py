@@ -85,7 +85,8 @@ def years(text: str) -> Window | Label | None:
         return (int(span[1]), int(span[2])) if span[1] <= span[2] else None
     day = r"(?:[0-9]{1,2}|[a-z]{3,9}\.?)"
     forms = (
-        rf"{year}(?:[.,]0+|\*+| ?\(.*\)| ?p|[-/.]{day}(?:[-/.][0-9]{{1,2}}\b.*|[-/.][0-9]{{2}}t.*)?)?",
+        rf"{year}(?:[.,]0+|\*+| ?\(.*\)| ?p|"
+        rf"[-/.]{day}(?:[-/.][0-9]{{1,2}}\b.*|[-/.][0-9]{{2}}t.*)?)?",
         rf"(?:{day}[-/., ]+){{1,2}}{year}(?:[ t][0-9:.]+ ?[apm]*)?",
         rf"{year}(?:0[1-9]|1[0-2])(?:[0-2][0-9]|3[01])",
         rf"(?:[0-3]?[0-9])(?:0[1-9]|1[0-2]){year}",
@@ -119,7 +120,7 @@ def counts(texts: Sequence[str], cap: tuple[int, float], whole: bool = True) -> 
         fractional = (read.is_null() & decimals.is_not_null()).any()
         read = decimals if fractional else read
     bounds = np.repeat(read.cast(pl.Float64).to_numpy()[:, None], 2, axis=1)
-    for position in np.flatnonzero(np.isnan(bounds[:, 0])):
+    for position in np.flatnonzero(np.isnan(bounds[:, 0])).tolist():
         words = plain(texts[position])
         if below := re.fullmatch(r"(<|<=|≤) ?([1-9][0-9]?)", words):
             bounds[position] = 0, int(below[2]) - (below[1] == "<")

@@ -53,7 +53,7 @@ def from_entries(name: str, entries: Entries, held: Sequence[Band], repeated: bo
             )
             found.append((iso3, region, window[1], sex, *people, window[0]))
     return pl.DataFrame(
-        found, pl.Schema({**table.POPULATION_SCHEMA, "first": pl.Int32}), orient="row"
+        found, pl.Schema({**table.POPULATION_SCHEMA, "first": pl.Int32()}), orient="row"
     )
 
 

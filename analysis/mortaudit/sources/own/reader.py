@@ -69,7 +69,8 @@ def read(
         plan = columns.plan(opened, given)
         if plan.layout == columns.WHO_RAW:
             data, held, inside = who_raw.read(opened, plan), list(denominators.EVERYONE), None
-            data = replace(data, remarks=tuple(account.remarks(opened.name, plan, data.reading)))  # type: ignore[arg-type]
+            assert data.reading
+            data = replace(data, remarks=tuple(account.remarks(opened.name, plan, data.reading)))
         else:
             data, held, inside = _table(opened, plan, countries, years, by)
         if population is not None:
@@ -220,9 +221,10 @@ def _covers(found: Entries, remarks: list[str]) -> dict[int, Codes] | None:
     else:
         covers = {rev: scope.causes_held(codes, rev) for rev, codes in present.items()}
     shown = listing(ranges.as_text(codes, rev) or "none" for rev, codes in covers.items())
+    shown = shown if len(shown) < 60 else f"{shown[:50]} ..."
     remarks.append(
-        f"The file is read as an extract, of {shown if len(shown) < 60 else shown[:50] + ' ...'}: other causes, and all "
-        "causes together, are unknown. If it holds more, say so with --columns covers=all."
+        f"The file is read as an extract, of {shown}: other causes, and all causes together, are "
+        "unknown. If it holds more, say so with --columns covers=all."
     )
     return covers
 
@@ -243,7 +245,8 @@ def _pooled(
             and not years[0] <= first <= last <= years[1]
         ):
             raise InputError(
-                f"{name} pools {period(first, last)}, and cannot be divided; ask for all those years."
+                f"{name} pools {period(first, last)}, and cannot be divided; ask for all those "
+                "years."
             )
     if windows:
         remarks.append(
@@ -271,8 +274,8 @@ def _held(
         held = scope.ages_held(bands, float(parts["low"].sum()), injuries)
     if tuple(held) != denominators.EVERYONE:
         remarks.append(
-            f"The file holds only ages {scope.describe(held)}; counts and rates are for those ages. "
-            "If no one died at other ages, say so with --columns ages=all."
+            f"The file holds only ages {scope.describe(held)}; counts and rates are for those "
+            "ages. If no one died at other ages, say so with --columns ages=all."
         )
     return held
 

@@ -1,0 +1,188 @@
+"""One small table, worked by hand, in each layout and saved in each ordinary way."""
+
+import gzip
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import made_up
+import mortaudit
+from mortaudit.sources.own import files
+
+ROWS = [
+    ["year", "region", "sex", "age", "cause", "deaths"],
+    [2021, "Nørth", "male", "0-44", "X70", 1200],
+    [2021, "Nørth", "female", "45+", "X68.0", 30],
+    [2021, "South", "male", "45+", "X84", 5],
+    [2021, "South", "female", "0-44", "Y87.0", 1],
+    [2021, "Nørth", "male", "45+", "I21.9", 4000],
+    [2021, "South", "female", "45+", "C34.9", 2500],
+    [2021, "South", "male", "0-44", "V89.2", 64],
+]
+SUICIDES = {"male": 1205, "female": 31}
+TABLE = pd.DataFrame(ROWS[1:], columns=ROWS[0])
+TEXT = TABLE.to_csv(index=False, lineterminator="\n")
+
+
+def by_sex(source, cause="suicide", **options):
+    table = mortaudit.deaths(cause, "sex", source=source, rates=False, **options).table
+    return dict(zip(table.sex, table.deaths, strict=True))
+
+
+def saved(tmp_path, content, name="deaths.csv"):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return tmp_path / name
+
+
+SAVED = {
+    "plain": TEXT,
+    "semicolons": TEXT.replace(",", ";"),
+    "tabs": TEXT.replace(",", "\t"),
+    "upper case": TEXT.upper(),
+    "lower case": TEXT.lower(),
+    "title": f"Table 3: deaths, by cause\n\n{TEXT}",
+    "footer": f"{TEXT}\nSource: the national statistics office\n",
+    "empty rows": TEXT.replace("\n", "\n,,,,,\n\n"),
+    "CRLF": TEXT.replace("\n", "\r\n"),
+    "CR": TEXT.replace("\n", "\r"),
+    "thousands": TEXT.replace("1200", '"1,200"'),
+    "dots for thousands": TEXT.replace(",", ";").replace("1200", "1.200"),
+    "total": f"{TEXT}Total,,,,,7800\n",
+    "BOM": TEXT.encode("utf-8-sig"),
+    "Windows": TEXT.encode("cp1252"),
+    "UTF-16": TEXT.encode("utf-16"),
+    "gzip": gzip.compress(TEXT.encode()),
+    "zip": made_up.zipped(TEXT.encode(), "deaths.csv"),
+    "Excel": made_up.workbook([["Deaths by cause"], [], *ROWS]),
+    "Parquet": TABLE.to_parquet(),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_any_ordinary_way_of_saving_gives_the_same_counts(tmp_path, way):
+    file = saved(tmp_path, SAVED[way])
+    assert by_sex(file) == SUICIDES
+    assert by_sex(file, "all") == {"male": 5269, "female": 2531}
+
+
+def test_a_row_for_each_death():
+    records = TABLE.loc[TABLE.index.repeat(TABLE.deaths)].drop(columns="deaths")
+    assert by_sex(records.assign(age=np.where(records.age == "45+", 71, 23))) == SUICIDES
+
+
+def test_ages_as_columns():
+    wide = TABLE.pivot_table("deaths", ["year", "sex", "cause"], "age", "sum")
+    table = mortaudit.deaths("suicide", "age", source=wide, rates=False).table
+    assert dict(zip(table.age, table.deaths, strict=True)) == {"0-44": 1201, "45+": 35}
+
+
+def test_anacods_layout_with_its_population():
+    ages = [f"age_{age:02}" for age in (0, 1, *range(5, 100, 5))]
+    header = ["country_area", "iso3_code", "year4", "data_type", "icd_code", "sex_code"]
+    rows = [
+        ["Denmark", "DNK", 2021, kind, code, sex, each * len(ages), *[each] * len(ages), 0]
+        for sex in (1, 2)
+        for kind, code, each in [
+            ("Mortality", "X70", 2),
+            ("Mortality", "I219", 50),
+            ("Population", "", 100_000),
+        ]
+    ]
+    source = pd.DataFrame(rows, columns=[*header, "total_num", *ages, "age_unknown"])
+    found = mortaudit.deaths("suicide", source=source).table.iloc[0]
+    assert (found.iso3, found.deaths, found.population) == ("DNK", 84, 4_200_000)
+    assert (found.rate, found.asr) == pytest.approx((2, 2))
+
+
+WONDER = """"Notes"\t"Cause of death"\t"Cause of death Code"\tDeaths\tPopulation\tCrude Rate
+\t"Hanging"\t"X70"\t100\t1000000\t10.0
+\t"Heart"\t"I21.9"\t900\t1000000\t90.0
+{row}"Total"\t\t\t1007\t1000000\t100.7
+"---"
+"Dataset: Underlying Cause of Death, 1999-2020"
+"Query Parameters:"
+"Year/Month: 2020"
+"Group By: Cause of death"
+"Show Suppressed: {shown}"
+"---"
+"""
+
+
+@pytest.mark.parametrize(
+    ("row", "shown", "bounds"),
+    [
+        ("", "False", [100, 107]),
+        ('\t"Drowning"\t"X71"\tSuppressed\t1000000\t\n', "True", [107] * 2),
+    ],
+)
+def test_what_wonder_hides_is_bounded_by_its_total(tmp_path, row, shown, bounds):
+    file = saved(tmp_path, WONDER.format(row=row, shown=shown))
+    found = mortaudit.deaths("suicide", source=file).table.iloc[0]
+    assert found.deaths_min <= bounds[0]
+    assert found.deaths_min >= 100
+    assert found.deaths_max == bounds[1]
+    assert mortaudit.deaths("all", source=file).table.deaths.item() == 1007
+
+
+def test_an_extract_leaves_other_causes_unknown():
+    extract = TABLE[TABLE.cause.str.match("X|Y")]
+    assert by_sex(extract) == SUICIDES
+    for cause in ("all", "I21"):
+        assert mortaudit.deaths(cause, source=extract).table.deaths.isna().all()
+
+
+def test_regions_take_their_own_population():
+    people = pd.DataFrame({"region": ["NØRTH", "South"], "population": [1_000_000, 200_000]})
+    table = mortaudit.deaths("suicide", "region", source=TABLE, population=people).table
+    assert dict(zip(table.region, table.rate, strict=True)) == pytest.approx(
+        {"Nørth": 123, "South": 3}
+    )
+
+
+def test_every_row_is_used_or_listed(tmp_path):
+    text = f"{TEXT},,,,,\nTotal,,,,,7800\nSource: the national statistics office\n"
+    audit = mortaudit.quality(saved(tmp_path, text))
+    assert audit.left_out.line.tolist() == [9, 10, 11]
+    assert audit.left_out.reason.nunique() == 3
+    assert (audit.data.reading.rows, audit.data.reading.used) == (10, 7)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        (TEXT.splitlines()[0], "no rows"),
+        (TEXT.replace("1200", "-3"), "line 2: deaths is '-3'"),
+        (TEXT.replace("1200", "12.5"), "line 2: deaths is '12.5'"),
+        (TEXT.replace("1200", "1,200"), "line 2, has more cells"),
+        (TEXT.replace("0-44", "4-Jan"), "is a date"),
+        (TEXT.replace("cause", "why"), "--columns cause=why"),
+        (TEXT.replace("deaths", "tally"), "--columns deaths=tally"),
+        (TEXT.replace("female", "0").replace("male", "1"), "codes sex as 0 and 1"),
+        (f"{TEXT}Total,,,,,3900\n", "the total is 3,900, but its parts sum to 7,800"),
+        (gzip.compress(TEXT.encode())[:-20], "deaths.csv"),
+        (bytes(range(256)) * 9, "deaths.csv is not"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 60 else "",
+)
+def test_bad_input_gets_one_sentence(tmp_path, cli, content, cause):
+    run = cli("deaths", "--from", saved(tmp_path, content))
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert cause in run.err
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "large.csv").open("wb") as file:
+        file.truncate(files.MAX_BYTES + 1_000_000)
+    with pytest.raises(mortaudit.InputError, match="over the limit of 2,000 MB"):
+        by_sex(tmp_path / "large.csv")
+
+
+def test_so_is_an_archive_that_would_unpack_past_it(tmp_path):
+    with zipfile.ZipFile(tmp_path / "large.zip", "w") as archive:
+        archive.writestr("deaths.csv", TEXT)
+        archive.filelist[0].file_size = 2_100_000_000
+    with pytest.raises(mortaudit.InputError, match="holds 2,100 MB"):
+        by_sex(tmp_path / "large.zip")

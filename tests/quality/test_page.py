@@ -1,0 +1,72 @@
+"""The page of an audit: one file, in which labels stay text and small counts stay hidden."""
+
+import base64
+import html
+import io
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import mortaudit
+from mortaudit.cli import main
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
+LABELS = {
+    "Capital": "<script>alert(1)</script> **b** {{< env HOME >}} `{python} 1` $x$ [a](b)",
+    "Coast": '=HYPERLINK("x") ::: {{ version }}',
+}
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    folder, command = tmp_path_factory.mktemp("audit"), ["quality"]
+    for option, name in {"--from": "deaths", "--population": "population"}.items():
+        rows = pd.read_csv(EXAMPLES / f"synthetic-{name}.csv", skiprows=1)
+        rows.replace({"region": LABELS}).to_csv(folder / f"<i>{name}.csv", index=False)
+        command += [option, str(folder / f"<i>{name}.csv")]
+    assert main([*command, "--out", str(folder / "audit.html")]) == 0
+    assert len(list(folder.iterdir())) == 3
+    return (folder / "audit.html").read_text()
+
+
+def downloads(page):
+    found = re.findall(r"text/csv;charset=utf-8;base64,([^\"]+)", page)
+    return [pd.read_csv(io.BytesIO(base64.b64decode(content))) for content in found]
+
+
+def regions(page):
+    return next(table for table in downloads(page) if "region" in table).set_index("region")
+
+
+def test_the_page_needs_no_other_file(page):
+    assert len(re.findall(r'<img[^>]* src="data:image/svg', page)) > 3
+    assert not re.findall(r'<(?:img|script|link)[^>]* (?:src|href)="(?!data:)', page)
+
+
+def test_labels_stay_text(page):
+    assert "<script>alert" not in page
+    assert "<i>deaths" not in page
+    for label in [*LABELS.values(), "<i>deaths.csv"]:
+        assert label in html.unescape(page)
+    assert {LABELS["Capital"], "'" + LABELS["Coast"]} < set(regions(page).index)
+
+
+def test_small_counts_are_hidden_with_a_complement(page):
+    assert "Fewer than 10 deaths have a cause that belongs to the other sex" in page
+    hidden = regions(page).deaths_min.isna()
+    assert set(hidden[hidden].index) == {"Islands", "Highlands"}
+    assert regions(page)[hidden].filter(like="rate").isna().all(axis=None)
+    for table in downloads(page):
+        counts = table.filter(regex="^deaths")
+        assert not ((counts > 0) & (counts < 10)).any(axis=None)
+
+
+def test_small_counts_are_shown_only_on_request():
+    def finding(**options):
+        audit = mortaudit.quality(EXAMPLES / "synthetic-deaths.csv", years=2023, **options)
+        return audit.checks_failed["impossible_sex"][0]
+
+    assert "deaths" not in finding().figures
+    assert finding(small_counts=True).figures["deaths"] == 3
