@@ -82,4 +82,5 @@ def python(code: str, repeat: int = 1) -> Usage:
 def command(*arguments: object, repeat: int = 1) -> Usage:
     """The time and peak memory of a mortaudit command."""
     words = [str(argument) for argument in arguments]
-    return python(f"from mortaudit.cli import main\nraise SystemExit(main({words!r}))", repeat)
+    start = f"import sys, mortaudit.cli\nsys.argv[1:] = {words!r}\n"
+    return python(f"{start}sys.exit(mortaudit.cli.program())", repeat)

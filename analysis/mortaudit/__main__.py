@@ -2,6 +2,6 @@
 
 import sys
 
-from mortaudit.cli import main
+from mortaudit.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -14,11 +14,11 @@ def test_on_death_records(tmp_path):
     rows.loc[400:499, ["age", "sex"]] = None
     pd.concat([rows, rows.tail(50)]).to_csv(file, index=False)
     theirs = own_baselines.audit(file)
-    ours = mortaudit.quality(file, country="DNK").figures.pivot(
+    ours = mortaudit.quality(file, country="DNK", small_counts=True).figures.pivot(
         index="year", columns="check", values="value"
     )
     assert (theirs > 0).all(axis=None)
-    assert np.allclose(ours[theirs.columns], theirs)
+    pd.testing.assert_frame_equal(ours[theirs.columns], theirs, check_names=False)
     counts = mortaudit.deaths("suicide", "region,year,sex", source=file, rates=False).table
     counts = counts[counts.sex != "unknown"].set_index(["region", "year", "sex"]).deaths
     assert counts.to_dict() == own_baselines.suicides(file).to_dict()

@@ -114,7 +114,7 @@ WONDER = """"Notes"\t"Cause of death"\t"Cause of death Code"\tDeaths\tPopulation
     ("row", "shown", "bounds"),
     [
         ("", "False", [100, 107]),
-        ('\t"Drowning"\t"X71"\tSuppressed\t1000000\t\n', "True", [107] * 2),
+        ('\t"Drowning"\t"X71"\tSuppressed\t\t\n', "True", [107] * 2),
     ],
 )
 def test_what_wonder_hides_is_bounded_by_its_total(tmp_path, row, shown, bounds):

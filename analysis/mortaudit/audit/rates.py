@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import gammaincinv
 
 from mortaudit.codes import ages
 from mortaudit.core.result import TAILS
@@ -20,7 +19,7 @@ MAX_UNKNOWN_AGE = 0.2
 
 def poisson_interval(least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Garwood's exact interval for the mean of a count that lies between two bounds."""
-    return np.where(least == 0, 0, gammaincinv(least, TAILS[0])), gammaincinv(most + 1, TAILS[1])
+    return np.where(least == 0, 0, _gamma(least, TAILS[0])), _gamma(most + 1, TAILS[1])
 
 
 def standardised(
@@ -54,8 +53,8 @@ def standardised(
             largest = weights.max(axis=1)
             results[:, rows] = (
                 np.where(spare[rows].any(axis=1), np.nan, rate),
-                np.where(rate == 0, 0, _gamma(rate, variance, TAILS[0])),
-                _gamma(top + largest, top_variance + largest**2, TAILS[1]),
+                np.where(rate == 0, 0, _matched_gamma(rate, variance, TAILS[0])),
+                _matched_gamma(top + largest, top_variance + largest**2, TAILS[1]),
             )
     return results
 
@@ -67,6 +66,11 @@ def _weighted(cells: np.ndarray, weights: np.ndarray, layout: int) -> tuple[np.n
     return (weights * counts).sum(axis=1), (weights**2 * counts).sum(axis=1)
 
 
-def _gamma(mean: np.ndarray, variance: np.ndarray, tail: float) -> np.ndarray:
-    quantile: np.ndarray = gammaincinv(mean**2 / variance, tail) * variance / mean
-    return quantile
+def _matched_gamma(mean: np.ndarray, variance: np.ndarray, tail: float) -> np.ndarray:
+    return np.asarray(_gamma(mean**2 / variance, tail) * variance / mean)
+
+
+def _gamma(shape: np.ndarray, tail: float) -> np.ndarray:
+    from scipy.special import gammaincinv
+
+    return np.asarray(gammaincinv(shape, tail))

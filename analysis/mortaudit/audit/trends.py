@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import TAILS
@@ -28,6 +27,8 @@ class Ratio(NamedTuple):
     @staticmethod
     def of(log_ratio: float, poisson_error: float, dispersion: float, freedom: float) -> Ratio:
         """Years scatter more than chance makes them, so the error is scaled up, but never down."""
+        from scipy.special import stdtr, stdtrit
+
         error = poisson_error * np.sqrt(max(dispersion, 1))
         with np.errstate(over="ignore"):
             ratio, lower, upper = np.exp(

@@ -4,6 +4,7 @@ A command module has ``register(commands)``. It imports nothing heavy, so ``--he
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -39,4 +40,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    return status
+
+
+def program() -> int:
+    """``main`` as a process of its own, which may tune the interpreter for a short life."""
+    # No matrix here is large enough to gain from BLAS's threads, which spin while they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # Imports make many objects and no garbage.
+    status = main()
+    gc.freeze()  # Nor is there any need to collect it before exit.
     return status

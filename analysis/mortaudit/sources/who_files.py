@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import re
 import zipfile
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -20,6 +17,7 @@ import polars as pl
 from isal import isal_zlib
 
 from mortaudit.core.errors import InputError
+from mortaudit.core.threads import in_order
 from mortaudit.sources import text_tables, who_layout
 from mortaudit.sources.text_tables import LINE, column_key
 
@@ -67,17 +65,15 @@ def read[T](path: Path, keep: Callable[[Piece], T], advance: Callable[[int], obj
 
     Pieces are parsed and kept on several threads. ``advance`` is told of the bytes unpacked.
     """
-    kept: list[T] = []
-    workers = min(4, os.cpu_count() or 1)
-    with ThreadPoolExecutor(workers) as pool, _named_errors(path.name):
-        running: deque[Future[T]] = deque()
+
+    def jobs() -> Iterator[Callable[[], T]]:
         for name, stream in _members(path):
             for size, parse in _pieces(name, stream):
-                running.append(pool.submit(lambda job: keep(job()), parse))
+                yield partial(lambda job: keep(job()), parse)
                 advance(size)
-                if len(running) > workers:
-                    kept.append(running.popleft().result())
-        kept.extend(job.result() for job in running)
+
+    with _named_errors(path.name):
+        kept = list(in_order(jobs()))
     if not kept:
         raise InputError(f"{path.name} holds no rows; get the file from WHO again.")
     return kept

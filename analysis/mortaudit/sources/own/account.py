@@ -84,7 +84,7 @@ def _repeats(plan: Plan, entries: Entries) -> np.ndarray | None:
         keys = found.identifiers.copy()
         for key in ("country", "year", "region"):
             keys *= np.uint64(1_000_003)
-            keys += entries.axes[key].ids.astype(np.uint64)
+            keys += entries.axes[key].ids.view(np.uint32)
         ordered = np.sort(keys)
         twice = ordered[1:][ordered[1:] == ordered[:-1]]
         repeats = np.zeros(len(keys), bool)

@@ -58,9 +58,12 @@ def rows(
     parts = parts.with_columns(hidden=pl.lit(0, pl.Int32), listed=True)
     if parts["remainder"].any() or parts["within"].count():
         parts = _narrowed(_with_hidden_ages(parts, shown, shape), shown, shape, causes)
-    places = _places(parts, shape)
-    parts = _placed(parts, shown, places, shape)
-    empty, unknown = _without_rows(parts, places, shape)
+    sums = _by_place(parts)
+    places = _places(sums, shape)
+    if _heights(sums, shape).any():
+        parts = _placed(parts, shown, places, shape)
+        sums = _by_place(parts)
+    empty, unknown = _without_rows(sums, places, shape)
     counted = _by_cause(parts, shape, causes)
     found = pl.concat([counted, empty], how="diagonal_relaxed")
     return _named(found, shape), _named(unknown, shape)
@@ -123,6 +126,15 @@ def _codes(cause: Cause | Label, revision: int, shape: Shape) -> Codes:
     return ranges.covered_by(ANY_CODE[revision], revision)
 
 
+def _by_place(parts: pl.DataFrame) -> pl.DataFrame:
+    nodes, row = _grouped(parts, PLACE)
+    return pl.DataFrame(nodes | {"low": np.bincount(row, parts["low"].to_numpy())})
+
+
+def _heights(parts: pl.DataFrame, shape: Shape) -> np.ndarray:
+    return np.column_stack([shape.axes[key].heights[parts[key].to_numpy()] for key in PLACE[1:]])
+
+
 def _places(parts: pl.DataFrame, shape: Shape) -> pl.DataFrame:
     """Every year, region and sex that each country should have a count for."""
 
@@ -149,11 +161,8 @@ def _placed(
     It goes to an unknown region or sex, so that sums stay exact. Where the result keeps places
     apart, each place that prints no count for its cause may also hold any of it.
     """
-    axes, keys = shape.axes, ["year", "region", "sex"]
-    heights = np.column_stack([axes[key].heights[parts[key].to_numpy()] for key in keys])
+    axes, keys, heights = shape.axes, PLACE[1:], _heights(parts, shape)
     spanning = heights.any(axis=1)
-    if not spanning.any():
-        return parts
     found = [parts.filter(~spanning)]
     stated = pl.col("stated" if "stated" in parts else "cause")
     printed = shown.select(*PLACE, "age", printed="cause")
@@ -196,10 +205,9 @@ def _placed(
 
 
 def _without_rows(
-    parts: pl.DataFrame, places: pl.DataFrame, shape: Shape
+    sums: pl.DataFrame, places: pl.DataFrame, shape: Shape
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The places with no row: those that had no deaths, and those of which nothing is known."""
-    sums = parts.group_by(PLACE).agg(_LOW.sum())
     usual = sums.group_by("country", "region").agg(usual=_LOW.mean())
     lacking = places.join(sums, PLACE, "anti").join(usual, ["country", "region"], "left")
     few = (pl.col("usual").fill_null(0) < _FEW) | (shape.hidden_rows > 0)
@@ -300,30 +308,35 @@ def _by_cause(parts: pl.DataFrame, shape: Shape, causes: list) -> pl.DataFrame:
     )
 
 
-def _cells(parts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """Exact entries, summed into age cells."""
-    sizes = [int(parts[key].max() or 0) + 1 for key in keys]  # type: ignore[arg-type]
-    packed = np.ravel_multi_index([parts[key].to_numpy() for key in keys], sizes)
+def _grouped(parts: pl.DataFrame, keys: list[str]) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The distinct nodes of ``keys``, and each entry's position among them."""
+    sizes = [int(parts[key].to_numpy().max(initial=0)) + 1 for key in keys]
+    packed = np.zeros(parts.height, np.int64)
+    for key, size in zip(keys, sizes, strict=True):
+        if size > 1:
+            packed *= size
+            packed += parts[key].to_numpy()
     row: np.ndarray
-    if np.prod(sizes, dtype=float) <= 8 * len(packed):
+    if np.prod(sizes, dtype=float) <= 8 * len(packed):  # Counting them is quicker than hashing.
         used = np.zeros(np.prod(sizes), bool)
         used[packed] = True
-        distinct, row = np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[packed]
+        distinct, row = np.flatnonzero(used), (np.cumsum(used) - 1)[packed]
     else:
         distinct, row = np.unique(packed, return_inverse=True)
-    cells = np.zeros(
-        (len(table.AGE_COLUMNS), len(distinct)),
-        np.int64 if parts["low"].sum() >= 2**31 else np.int32,
-    )
-    position = parts["cell"].to_numpy().astype(np.int64) * len(distinct) + row
-    np.add.at(cells.reshape(-1), position, parts["low"].to_numpy().astype(cells.dtype))
-    nodes = zip(keys, np.unravel_index(distinct, sizes), strict=True)
-    deaths = cells.sum(axis=0)
-    return pl.DataFrame(
-        {key: ids.astype(np.int32) for key, ids in nodes}
-        | {"deaths_min": deaths, "deaths_max": deaths}
-        | dict(zip(table.AGE_COLUMNS, cells, strict=True))
-    )
+    nodes = (ids.astype(np.int32) for ids in np.unravel_index(distinct, sizes))
+    return dict(zip(keys, nodes, strict=True)), row
+
+
+def _cells(parts: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """Exact entries, summed into age cells."""
+    nodes, row = _grouped(parts, keys)
+    shape = len(nodes[keys[0]]), len(table.AGE_COLUMNS)
+    row *= shape[1]
+    row += parts["cell"].to_numpy()
+    sums = np.bincount(row, parts["low"].to_numpy(), shape[0] * shape[1]).reshape(shape)
+    deaths = sums.sum(axis=1).astype(np.int64)
+    cells = dict(zip(table.AGE_COLUMNS, sums.T.astype(np.int32, order="C"), strict=True))
+    return pl.DataFrame(nodes | {"deaths_min": deaths, "deaths_max": deaths} | cells)
 
 
 def _named(found: pl.DataFrame, shape: Shape) -> pl.DataFrame:

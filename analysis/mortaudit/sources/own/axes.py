@@ -17,7 +17,7 @@ from mortaudit.sources import reference
 from mortaudit.sources.own import age_labels, labels
 from mortaudit.sources.own.age_labels import Band
 from mortaudit.sources.own.cells import Cells
-from mortaudit.sources.own.files import Column
+from mortaudit.sources.own.files import Column, spread
 from mortaudit.sources.own.labels import Label
 
 TOTAL = 0
@@ -44,7 +44,7 @@ class Axis:
     def of(codes: np.ndarray, meanings: Sequence[Hashable]) -> Axis:
         """A tree with every meaning directly under the total."""
         nodes = {value: node for node, value in enumerate(dict.fromkeys([Label.TOTAL, *meanings]))}
-        ids = np.array([nodes[meaning] for meaning in meanings], np.int32)[codes]
+        ids = spread(np.array([nodes[meaning] for meaning in meanings], np.int32), codes)
         return Axis(ids, list(nodes), np.zeros(len(nodes), np.int32))
 
     @staticmethod
@@ -158,16 +158,17 @@ def sexes(name: str, cells: Cells, records: bool, remarks: list[str]) -> Axis:
     if "0" in words and "1" in words and "2" not in words:
         raise InputError(f"{name} codes sex as 0 and 1; write male and female, or 1 and 2.")
     meanings = [labels.sex(text, words) for text in column.texts]
-    sums = np.bincount(column.codes, cells.low, len(meanings))
-    known = sum(n for n, sex in zip(sums, meanings, strict=True) if sex in ("male", "female"))
     for code, text in enumerate(column.texts):
-        if not records and text in ("0", "3") and sums[code] >= known > 0 and "2" in words:
+        if records or text not in ("0", "3") or "2" not in words:
+            continue
+        sums = np.bincount(column.codes, cells.low, len(meanings))
+        if sums[code] >= sums[[sex in ("male", "female") for sex in meanings]].sum() > 0:
             meanings[code] = Label.TOTAL
             remarks.append(f"Sex {text} holds the sum of the others, and is read as both sexes.")
     return Axis.of(column.codes, _or_unknown(name, cells, "sex", meanings, remarks))
 
 
-def ages(name: str, cells: Cells, records: bool, spread: bool, remarks: list[str]) -> Axis:
+def ages(name: str, cells: Cells, records: bool, wide: bool, remarks: list[str]) -> Axis:
     """The age bands, under any wider band that holds them."""
     if (column := cells.labels.get("age")) is None:
         return Axis.absent(len(cells.lines))
@@ -175,7 +176,7 @@ def ages(name: str, cells: Cells, records: bool, spread: bool, remarks: list[str
     meanings = (
         list(map(age_labels.band, column.texts))
         if few
-        else age_labels.bands(column.texts, starts=spread)
+        else age_labels.bands(column.texts, starts=wide)
     )
     for code, text in enumerate(column.texts):
         if meanings[code] is None and _DATE.fullmatch(text):
@@ -198,8 +199,8 @@ def _or_unknown(
 ) -> list[Any]:
     """Count slips as unknown, and refuse labels that are too common to be slips."""
     column = cells.labels[role]
-    unreadable = np.array([meaning is None for meaning in meanings])[column.codes]
-    if unreadable.any():
+    if None in meanings:
+        unreadable = np.array([meaning is None for meaning in meanings])[column.codes]
         first = int(np.argmax(unreadable))
         text = column.texts[column.codes[first]][:40]
         if cells.low[unreadable].sum() > max(MOST_UNREADABLE * cells.low.sum(), 1):

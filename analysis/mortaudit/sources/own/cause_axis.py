@@ -15,6 +15,7 @@ from mortaudit.sources.own import axes, cause_labels, labels
 from mortaudit.sources.own.axes import Axis
 from mortaudit.sources.own.cause_labels import ALL_CAUSES, ANY_CODE, NO_CODE
 from mortaudit.sources.own.cells import Cells
+from mortaudit.sources.own.files import spread
 from mortaudit.sources.own.labels import Label
 
 _REVISIONS = (10, 9, 11)
@@ -46,6 +47,8 @@ def revisions(name: str, cells: Cells, units: np.ndarray) -> np.ndarray:
         found = list(cause_labels.readings(text))
         return _REVISIONS.index(found[0]) if len(found) == 1 else len(_REVISIONS)
 
+    if len(named := set(map(vote, column.texts)) - {len(_REVISIONS)}) == 1:
+        return np.full(units.max() + 1, _REVISIONS[named.pop()])
     ballots = np.bincount(units * 4 + column.map(vote, np.int8), minlength=4 * (units.max() + 1))
     votes = ballots.reshape(-1, 4)[:, :3]
     votes = np.where(votes.any(axis=1, keepdims=True), votes, votes.sum(axis=0))
@@ -58,7 +61,8 @@ def causes(
     """The causes, given each entry's revision, with every code directly under the total."""
     column = cells.labels["cause"]
     width = len(column.texts)
-    pairs = (revision - 9).astype(np.int32) * width + column.codes
+    pairs = np.multiply(revision - 9, width, dtype=np.intp)
+    pairs += column.codes
     rows = np.bincount(pairs, minlength=3 * width)
     used = [
         (9 + pair // width, column.texts[pair % width]) for pair in np.flatnonzero(rows).tolist()
@@ -91,7 +95,8 @@ def causes(
 
 def uncoded(axis: Axis) -> np.ndarray:
     """Whether each entry lacks a code that can be read."""
-    return np.array([isinstance(c, Cause) and c.text == NO_CODE for c in axis.values])[axis.ids]
+    lacking = [isinstance(cause, Cause) and cause.text == NO_CODE for cause in axis.values]
+    return spread(np.array(lacking), axis.ids)
 
 
 def _refuse_titles(name: str, cells: Cells, axis: Axis, records: bool) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import operator
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
@@ -97,11 +99,11 @@ def read(name: str, plan: Plan) -> tuple[Cells, Cells | None]:
     if not plan.records:
         # In a row that says Total, a blank label stands for all.
         texts = [*given.values(), *unused.values()]
-        total = _any([column.map(labels.says_total) for column in texts], length)
+        total = any_of([column.map(labels.says_total) for column in texts], length)
         blanks = {role: total & ~column.map(bool) for role, column in given.items()}
         given = {role: column.replaced(blanks[role], "total") for role, column in given.items()}
     detail = _hash([column.codes for column in unused.values()], length)
-    ones = np.ones(length, np.float32)
+    ones = np.ones(length)
     rows = Cells(lines, given, ones, ones, summed, wording, detail, identifiers, stated)
     people = np.zeros(length, bool)
     if "kind" in plan.roles:
@@ -139,8 +141,9 @@ def _hash(numbers: list[np.ndarray], length: int) -> np.ndarray:
     return found
 
 
-def _any(masks: list[np.ndarray], length: int) -> np.ndarray:
-    return np.logical_or.reduce(masks) if masks else np.zeros(length, bool)
+def any_of(masks: Iterable[np.ndarray], length: int) -> np.ndarray:
+    """Whether any of the masks holds, for each of ``length`` rows."""
+    return reduce(operator.ior, masks, np.zeros(length, bool))
 
 
 def _rows_without_data(
@@ -160,7 +163,7 @@ def _rows_without_data(
         readable = ~np.isnan(labels.counts(column.texts, (0, 0), whole=False)[:, 0])
         telling.append((readable & np.array(list(map(bool, column.texts))))[column.codes])
     note = (
-        ~_any(telling, len(filled)) if len(found) > 1 and telling else np.zeros(len(filled), bool)
+        ~any_of(telling, len(filled)) if len(found) > 1 and telling else np.zeros(len(filled), bool)
     )
     if len(found) > 1 and (alone := filled == 1).any():
         for column in found.values():

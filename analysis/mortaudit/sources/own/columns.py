@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from mortaudit.core.errors import InputError
 from mortaudit.core.words import listing
@@ -19,22 +20,27 @@ AXES = ("country", "region", "year", "sex", "age", "cause")
 SETTINGS = ("icd", "covers", "ages", "area", "sheet")
 """What ``--columns`` can say about the whole file."""
 _NAMES = {
-    "cause": r"(ucd_|underlying_)?(cause|cause_of_death)_code|(ucd_)?icd_?(9|10|11)?_code|"
-    r".*icd_(sub_)?chapter_code|.*icd_?(9|10)_\d+_(cause_list|groups)|"
-    r"(ucd_|underlying_)?(cause|cause_of_death)|icd_?(9|10|11)?|ucod|cod|code|indicator_name",
-    "deaths": r"deaths?|(number|no|n|num)_(of_)?deaths|deaths?_count|counts?|number|n|"
-    r"freq|frequency",
-    "population": r"population|pop|person_years|poblacion|populacao",
-    "country": r"iso3(_code)?|country_code|iso_code|country(_name|_area)?",
-    "region": r"region(_name)?|(residence_)?county|(residence_)?state|province|provincia|district|"
-    r"(census|hhs)_(region|division)|admin1",
-    "year": r"year4?|year_of_death|death_year|ano|anio|annee|jahr|year_code|date_of_death|"
-    r"death_date|dod|date",
-    "sex": r"sex|gender|sexo|sexe|geschlecht|sex_code",
-    "age": r"age|(age_(in_)?years|age_at_death)|(.*_year_)?age_?(groups?|band|grp)|"
-    r"single_year_ages|edad|idade|alter",
-    "id": r"id|(record|death|certificate|person)_(id|no|number)",
+    "cause": r"(ucd_|underlying_)?(cause|cause_of_death)_code (ucd_)?icd_?(9|10|11)?_code "
+    r".*icd_(sub_)?chapter_code .*icd_?(9|10)_\d+_(cause_list|groups) "
+    r"(ucd_|underlying_)?(cause|cause_of_death) icd_?(9|10|11)? ucod cod code indicator_name",
+    "deaths": r"deaths? (number|no|n|num)_(of_)?deaths deaths?_count counts? number n "
+    r"freq frequency",
+    "population": r"population pop person_years poblacion populacao",
+    "country": r"iso3(_code)? country_code iso_code country(_name|_area)?",
+    "region": r"region(_name)? (residence_)?county (residence_)?state province provincia district "
+    r"(census|hhs)_(region|division) admin1",
+    "year": r"year4? year_of_death death_year ano anio annee jahr year_code date_of_death "
+    r"death_date dod date",
+    "sex": r"sex gender sexo sexe geschlecht sex_code",
+    "age": r"age (age_(in_)?years|age_at_death) (.*_year_)?age_?(groups?|band|grp) "
+    r"single_year_ages edad idade alter",
+    "id": r"id (record|death|certificate|person)_(id|no|number)",
     "kind": r"data_type",
+}
+"""Each role's usual names, with spaces between them and the best first."""
+_PATTERNS = {
+    role: re.compile("|".join(f"(?P<n{n}>{name})" for n, name in enumerate(names.split(), 1)))
+    for role, names in _NAMES.items()
 }
 _OTHER_NAMES = {"count": "deaths", "iso3": "country", "code": "cause", "revision": "icd"}
 _NO_COUNT = re.compile(r".*(month|week|day|hour|date|id|code|zip|place|mes|dia|unnamed.*)|")
@@ -130,8 +136,15 @@ def plan(source: Opened, given: Mapping[str, str], value: str = "deaths") -> Pla
     return best
 
 
+@lru_cache(maxsize=10_000)
 def _key(name: str) -> str:
     return text_tables.column_key(re.sub(r"[.()/]", " ", labels.plain(name.lstrip("\ufeff"))))
+
+
+def _rank(role: str, key: str) -> int:
+    """Which of a role's names a column has, counting from 1; 0 for none."""
+    found = _PATTERNS[role].fullmatch(key)
+    return int(str(found.lastgroup)[1:]) if found else 0
 
 
 def _score(found: Plan) -> tuple[int, int]:
@@ -152,13 +165,11 @@ def _at(sheet: Sheet, header: int, given: Mapping[str, str], value: str) -> Plan
     roles = {role: position for role, position in roles.items() if role in _NAMES}
     # The portal's regions are continents, and a population has no cause.
     ignored = {*(["region"] if layout == PORTAL else []), *(["cause"] if value != "deaths" else [])}
-    for role, names in _NAMES.items():
+    for role in _NAMES:
         if role not in roles and role not in ignored and (role not in given or value != "deaths"):
-            free = [(i, key) for i, key in enumerate(keys) if i not in roles.values()]
-            preferred = re.findall(r"(?:[^|()]|\([^()]*(?:\([^()]*\)[^()]*)*\))+", names)
-            matches = (i for name in preferred for i, key in free if re.fullmatch(name, key))
-            if (position := next(matches, None)) is not None:
-                roles[role] = position
+            free = ((_rank(role, key), i) for i, key in enumerate(keys) if i not in roles.values())
+            if matches := [(rank, i) for rank, i in free if rank]:
+                roles[role] = min(matches)[1]
     stated = {role: text for role, text in given.items() if role not in roles}
     if value != "deaths":
         stated = {}

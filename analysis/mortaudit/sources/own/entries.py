@@ -12,8 +12,9 @@ from mortaudit.core.errors import InputError
 from mortaudit.sources.own import age_labels, axes, cause_axis, columns, labels
 from mortaudit.sources.own.age_labels import Band
 from mortaudit.sources.own.axes import Axis
-from mortaudit.sources.own.cells import Cells
+from mortaudit.sources.own.cells import Cells, any_of
 from mortaudit.sources.own.columns import Plan
+from mortaudit.sources.own.files import spread
 from mortaudit.sources.own.labels import Label
 
 NO_YEAR = "its year cannot be read"
@@ -66,11 +67,15 @@ def read(name: str, plan: Plan, cells: Cells, remarks: list[str], causes: bool =
     }
     _refuse_numbered_groups(name, plan, found["age"])
     width = len(found["year"].values)
-    units = country.ids * width + found["year"].ids
+    units = country.ids.astype(np.intp)  # The type that NumPy counts and indexes with.
+    units *= width
+    units += found["year"].ids
     used = np.flatnonzero(np.bincount(units))
     revision = cause_axis.revisions(name, cells, units) if causes else np.zeros(used[-1] + 1, int)
     if causes:
-        cause = cause_axis.causes(name, cells, revision.astype(np.int8)[units], records, remarks)
+        cause = cause_axis.causes(
+            name, cells, spread(revision.astype(np.int8), units), records, remarks
+        )
         if not records:
             disjoint = plan.layout == columns.ANACOD
             cause = cause_axis.with_subtotals(name, cause, found, cells, remarks, not disjoint)
@@ -129,8 +134,8 @@ def _placeable(name: str, cells: Cells, records: bool) -> Cells:
         summed = column.map(lambda text: labels.common(text) is Label.TOTAL or text == "World")
         cells = cells.without(summed, _ABROAD)
     if records:
-        totals = [column.map(labels.says_total) for column in cells.labels.values()]
-        cells = cells.without(np.logical_or.reduce(totals), "a total among single deaths")
+        totals = (column.map(labels.says_total) for column in cells.labels.values())
+        cells = cells.without(any_of(totals, len(cells.lines)), "a total among single deaths")
     if not len(cells.lines):
         raise InputError(f"{name} has no row that can be read as deaths; check --columns.")
     column = cells.labels["year"]
@@ -161,8 +166,8 @@ def _refuse_numbered_groups(name: str, plan: Plan, age: Axis) -> None:
 def _layouts(age: Axis, units: np.ndarray) -> np.ndarray:
     """For each unit, the finest layout that splits none of its finest bands."""
     width = len(age.values)
-    seen = np.bincount(units * width + age.ids, minlength=(units.max() + 1) * width) > 0
-    seen = seen.reshape(-1, width)
+    seen = np.zeros((units.max() + 1, width), bool)
+    seen[units, age.ids] = True
     divided = np.zeros_like(seen)
     for node in range(1, width):
         divided[:, age.parents[node]] |= seen[:, node]

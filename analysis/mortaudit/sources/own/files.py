@@ -25,6 +25,7 @@ import numpy as np
 import polars as pl
 
 from mortaudit.core.errors import InputError
+from mortaudit.core.threads import in_order
 from mortaudit.sources import text_tables, who_files
 from mortaudit.sources.text_tables import Grid
 
@@ -33,10 +34,21 @@ MAX_BYTES = 2_000_000_000
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 1_000
 SAMPLE_ROWS = 1_000
-_BATCH = 16_000_000
+_BATCH = 8_000_000
 _LONGEST_LINE = 100_000
+_BAD_TEXT = (
+    "has a quotation mark that is never closed or stands inside a cell, or mixes encodings; save "
+    "it again from a spreadsheet"
+)
 _TIME = r"^([0-9][0-9/.-]{7,9})[ T][0-9]{1,2}:[0-9]{2}.*"
 """A time of day would make every row's date a different text."""
+
+
+def spread(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """``values[codes]``, and far quicker in the usual case that all the values are one."""
+    if len(values) and (values == values[0]).all():
+        return np.full(len(codes), values[0]) if values[0] else np.zeros(len(codes), values.dtype)
+    return values[codes]
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class Column:
 
     def map(self, meaning: Callable[[str], Any], dtype: type = bool) -> np.ndarray:
         """What each row means."""
-        return np.array([meaning(text) for text in self.texts], dtype)[self.codes]
+        return spread(np.array([meaning(text) for text in self.texts], dtype), self.codes)
 
     def take(self, rows: np.ndarray) -> Column:
         """The chosen rows, without the texts that they no longer use."""
@@ -78,10 +90,12 @@ class Sheet:
         top: Its first rows, among which the header is sought.
         batches: Given the header's row, its width and the positions wanted, the rows below it,
             with columns named by position. A cell beyond the header is in column ``width``.
+        fault: What is wrong if a batch cannot be read.
     """
 
     top: Grid
-    batches: Callable[[int, int, Sequence[int]], Iterator[pl.DataFrame]]
+    batches: Callable[[int, int, Sequence[int]], Iterator[pl.LazyFrame]]
+    fault: str = "is damaged; get it again"
 
 
 @dataclass(frozen=True)
@@ -140,31 +154,35 @@ def columns(
         text = pl.col(str(identifier)).str.strip_chars()
         coded.append(pl.when(text != "").then(text.hash()).otherwise(0).alias("id"))
     read = sorted({*wanted, *([] if identifier is None else [identifier])})
+    beyond = (pl.col(f"^{width}$").str.strip_chars() != "").alias("beyond")
     parts, rows = [], 0
-    for batch in sheet.batches(header, width, read):
-        if str(width) in batch and batch[str(width)].count():
-            beyond = (batch[str(width)].str.strip_chars() != "").arg_true()
-            if len(beyond):
-                raise InputError(
-                    f"{name}, line {header + 2 + rows + beyond[0]}, has more cells than the "
-                    "header; put quotes around any value that holds the separator."
-                )
-        parts.append(batch.lazy().select(coded).collect(engine="streaming"))
-        rows += batch.height
-        _refuse_long(name, rows)
+    try:
+        batches = (batch.select(*coded, beyond) for batch in sheet.batches(header, width, read))
+        for part in in_order(partial(batch.collect, engine="streaming") for batch in batches):
+            parts.append(part)
+            _refuse_long(name, rows := rows + part.height)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{name} {sheet.fault}.") from error
     if not rows:
         raise InputError(f"{name} has a header but no rows; check that it was saved whole.")
     table = pl.concat(parts)
-    found = {}
-    for position in wanted:
-        values = table[str(position)]
-        distinct = values.unique()
-        numbers = np.zeros(int(distinct.to_physical().to_numpy().max()) + 1, np.int32)
-        distinct = distinct.sort()
-        numbers[distinct.to_physical().to_numpy()] = np.arange(len(distinct))
-        texts = distinct.cast(pl.String).str.strip_chars().to_list()
-        found[position] = Column(numbers[values.to_physical().to_numpy()], texts)
-    return found, None if identifier is None else table["id"].to_numpy()
+    if "beyond" in table and len(long := table["beyond"].arg_true()):
+        raise InputError(
+            f"{name}, line {header + 2 + long[0]}, has more cells than the header; put quotes "
+            "around any value that holds the separator."
+        )
+    found = in_order(partial(_column, table[str(position)]) for position in wanted)
+    identifiers = None if identifier is None else table["id"].to_numpy()
+    return dict(zip(wanted, found, strict=True)), identifiers
+
+
+def _column(values: pl.Series) -> Column:
+    """Number the texts in their own order, not that in which threads happened to meet them."""
+    assert isinstance(values.dtype, pl.Categorical)
+    texts = values.dtype.categories.to_series()
+    numbers = texts.rank("ordinal").cast(pl.Int32) - 1
+    codes = numbers.gather(values.to_physical()).to_numpy()
+    return Column(codes, texts.drop_nulls().sort().str.strip_chars().to_list())
 
 
 def _refuse_long(name: str, rows: int) -> None:
@@ -246,11 +264,13 @@ def _texts(path: Path, encoding: str) -> list[Sheet]:
     if not top or len(max(top, key=len)) >= _LONGEST_LINE or "\0" in top[0]:
         raise InputError(f"{path.name} is not a table; save it as CSV, Excel or Parquet.")
     top[0] = top[0].lstrip("\ufeff")
+    as_is = encoding in ("ascii", "utf_8") and text.newlines in ("\n", "\r\n")
 
     def sheet(separator: str) -> Sheet:
         # Line by line, so that a row's position is its line.
         rows = [next(csv.reader([line], delimiter=separator), []) for line in top]
-        return Sheet(rows, partial(_text_batches, path, encoding, separator))
+        batches = partial(_text_batches, path, None if as_is else encoding, separator)
+        return Sheet(rows, batches, _BAD_TEXT)
 
     def spread(separator: str) -> int:
         return sum(separator in line for line in top) * 1000 + top[0].count(separator)
@@ -260,39 +280,31 @@ def _texts(path: Path, encoding: str) -> list[Sheet]:
 
 
 def _text_batches(
-    path: Path, encoding: str, separator: str, header: int, width: int, wanted: Sequence[int]
-) -> Iterator[pl.DataFrame]:
-    names = separator.join(map(str, range(width + 1))) + "\n"
+    path: Path, encoding: str | None, separator: str, header: int, width: int, _: Sequence[int]
+) -> Iterator[pl.LazyFrame]:
+    """With no ``encoding``, the bytes are already as Polars takes them."""
+    names = separator.join(map(str, range(width + 1))).encode() + b"\n"
     with _unpacked(path) as stream:
-        text = io.TextIOWrapper(stream, encoding)
-        for _ in range(header + 1):
+        text: IO = io.TextIOWrapper(stream, encoding) if encoding else stream
+        as_bytes: Callable[[Any], bytes] = str.encode if encoding else bytes
+        for _line in range(header + 1):
             text.readline()
-        while batch := text.read(_BATCH):
-            batch += text.readline(_LONGEST_LINE)
-            if '"' in batch and batch.count('"') % 2:  # The batch ends inside a quoted cell.
-                for line in islice(text, SAMPLE_ROWS):
+        while batch := as_bytes(text.read(_BATCH)):
+            batch = b"".join([names, batch, as_bytes(text.readline(_LONGEST_LINE))])
+            if b'"' in batch and batch.count(b'"') % 2:  # The batch ends inside a quoted cell.
+                for line in map(as_bytes, islice(text, SAMPLE_ROWS)):
                     batch += line
-                    if line.count('"') % 2:
+                    if line.count(b'"') % 2:
                         break
-            try:
-                yield pl.read_csv(
-                    (names + batch).encode(),
-                    separator=separator,
-                    columns=[*wanted, width],
-                    infer_schema=False,
-                    truncate_ragged_lines=True,
-                )
-            except pl.exceptions.PolarsError as error:
-                raise InputError(
-                    f"{path.name} has a quotation mark that is never closed, or that stands inside "
-                    "a cell; save it again from a spreadsheet."
-                ) from error
+            yield pl.scan_csv(
+                batch, separator=separator, infer_schema=False, truncate_ragged_lines=True
+            )
 
 
 def _worksheet(grid: Grid) -> Sheet:
-    def batches(header: int, _: int, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def batches(header: int, _: int, wanted: Sequence[int]) -> Iterator[pl.LazyFrame]:
         rows = grid[header + 1 :]
-        yield pl.DataFrame([pl.Series(str(i), [row[i] for row in rows], pl.String) for i in wanted])
+        yield pl.LazyFrame([pl.Series(str(i), [row[i] for row in rows], pl.String) for i in wanted])
 
     return Sheet(grid[:SAMPLE_ROWS], batches)
 
@@ -319,8 +331,8 @@ def _typed(frame: pl.LazyFrame) -> Sheet:
             return written.str.replace(r"(\.[0-9]{3})$", "${1}0").alias(str(position))
         return column.cast(pl.String).alias(str(position))
 
-    def batches(_: int, __: int, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-        yield from frame.select(map(text, wanted)).collect_batches(chunk_size=500_000)
+    def batches(_: int, __: int, wanted: Sequence[int]) -> Iterator[pl.LazyFrame]:
+        yield frame.select(map(text, wanted))
 
     first = frame.head(SAMPLE_ROWS).select(map(text, range(len(schema)))).fill_null("").collect()
     return Sheet([schema.names(), *map(list, first.iter_rows())], batches)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -93,9 +94,9 @@ def _table(
     hides = (
         "hides" in stated and not ((found.cells.low > 0) & (found.cells.low <= _WONDER_HIDES)).any()
     )
-    frame, shown, resolved = found.frame(), found.frame().clear(), None
-    has_totals = any(
-        (axis.heights[axis.ids] > 0).any() for axis in axes.values() if axis.heights[TOTAL]
+    frame, shown, resolved = found.frame(), found.frame(slice(0)), None
+    has_totals = not plan.records and any(
+        axis.heights[axis.ids].any() for axis in axes.values() if axis.heights[TOTAL]
     )
     if plan.records or not (has_totals or hides):
         parts = frame.with_columns(
@@ -123,7 +124,9 @@ def _table(
         split={*by, *["year"] * cut},
         hidden_rows=_WONDER_HIDES * (hides and not has_totals),
     )
-    rows, unknown = assemble.rows(parts, shown, shape)
+    with ThreadPoolExecutor(1) as beside_it:
+        accounting = beside_it.submit(account.reading, plan, found, resolved)
+        rows, unknown = assemble.rows(parts, shown, shape)
     data = Dataset.from_rows(name, rows)
     texts = {
         cause_labels.LISTS[rev]: ranges.as_text(codes, rev) for rev, codes in (covers or {}).items()
@@ -141,7 +144,7 @@ def _table(
         remarks.append(
             f"The file holds only {sexes.pop()} deaths; counts and rates are for that sex."
         )
-    read = account.reading(plan, found, resolved)
+    read = accounting.result()
     data = replace(
         data,
         slices=slices.sort("iso3", "region", "year", "sex"),
