@@ -7,6 +7,7 @@ import mortaudit
 import simulated_release
 import timing
 import who_baselines
+from mortaudit.sources import releases
 from timing import Comparison
 
 
@@ -16,13 +17,10 @@ def fresh_ingest(folder):
 
 
 def first_call(code):
-    """A call that finds nothing in memory from an earlier one, with the imports done."""
-
-    from mortaudit.sources import releases
+    """A call that finds no open release or earlier result in memory, with the imports done."""
 
     def work():
         releases.opened.cache_clear()
-
         code()
 
     return timing.call(work)

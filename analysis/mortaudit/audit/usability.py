@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -212,11 +212,13 @@ def _judged(data: Dataset, held: pl.DataFrame, able: list[str], too_coarse: str)
     )
 
 
+@cache
 def _base_estimates() -> dict[str, float]:
     estimates = reference.bundled("estimated_suicides.csv").filter(sex="all")
     return dict(estimates.select("iso3", pl.col("suicides").cast(pl.Float64)).iter_rows())
 
 
+@cache
 def _estimates() -> pl.DataFrame:
     """WHO's one estimate, carried to other years at the same rate."""
     people = pl.col("population")

@@ -5,7 +5,9 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+
+import numpy as np
 
 from mortaudit.codes.ranges import EVERYTHING, Codes, covered_by, parse
 from mortaudit.codes.sets import CodeSet
@@ -76,18 +78,24 @@ def select(cause: CodeSet, list_name: str, present: Iterable[str]) -> Selection 
     return _select_codes(whole, core, cause_list.revision, frozenset(present) - {cause_list.total})
 
 
-@cache
+@lru_cache(maxsize=256)
 def _select_codes(whole: Codes, core: Codes, revision: int, present: frozenset[str]) -> Selection:
-    first, last = (whole.spans[0][0], whole.spans[-1][1]) if whole else (0, 0)
-    near = {
-        row: codes
-        for row in present
-        if (codes := covered_by(row, revision))
-        and codes.spans[0][0] < last
-        and first < codes.spans[-1][1]
-    }
-    lower = frozenset(row for row, codes in near.items() if codes <= whole)
-    return Selection(lower, lower.union(row for row, codes in near.items() if codes & core))
+    rows, first, last = _extents(present, revision)
+    inside, near = np.zeros((2, len(rows)), bool)
+    for start, end in whole.spans:
+        inside |= (start <= first) & (last <= end)
+        near |= (first < end) & (start < last)
+    unsure = {row: covered_by(row, revision) for row in rows[near & ~inside]}
+    lower = frozenset(rows[inside]).union(row for row, codes in unsure.items() if codes <= whole)
+    return Selection(lower, lower.union(row for row, codes in unsure.items() if codes & core))
+
+
+@lru_cache(maxsize=16)
+def _extents(present: frozenset[str], revision: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows that are codes, with where each one's codes start and end."""
+    spans = {row: found for row in present if (found := covered_by(row, revision).spans)}
+    first, last = [s[0][0] for s in spans.values()], [s[-1][1] for s in spans.values()]
+    return np.array(list(spans), object), np.array(first), np.array(last)
 
 
 @cache

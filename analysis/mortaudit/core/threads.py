@@ -1,19 +1,21 @@
 """Work spread over the cores, in bounded memory."""
 
+from __future__ import annotations
+
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 
-def in_order[T](jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
+def in_order[T](jobs: Iterable[Callable[[], T]]) -> Generator[T]:
     """Each job's result. A job is drawn only when a thread is about to be free for it."""
-    workers = min(4, os.cpu_count() or 1)
+    workers = min(4, os.cpu_count() or 1) + 1  # One more, since some will wait for the disk.
     with ThreadPoolExecutor(workers) as pool:
         running: deque[Future[T]] = deque()
         for job in jobs:
             running.append(pool.submit(job))
-            if len(running) > workers:
+            if len(running) == workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -76,13 +76,11 @@ def _expand(paths: Iterable[PathArgument | Iterable[PathArgument]]) -> list[Path
 def read_files(manifest: Manifest, files: Sequence[Path]) -> list[StoredFile]:
     """Convert the files that the store does not hold already."""
     sizes = [who_files.unpacked_size(file) for file in files]
-    known, stored = manifest.files(), []
+    known, hashes = manifest.files(), [(sha256(file), file) for file in files]
+    new = {content: file for content, file in hashes if content not in known}
     with progress.bar(label="Reading", total=sum(sizes), unit="B") as bar:
-        for file in files:
-            if (content := sha256(file)) not in known:
-                known[content] = convert(file, content, bar.update)
-            stored.append(replace(known[content], name=file.name))
-    return stored
+        known |= {stored.sha256: stored for stored in convert(new, bar.update)}
+    return [replace(known[content], name=file.name) for content, file in hashes]
 
 
 def add(

@@ -177,14 +177,15 @@ def _winning_slices(files: Iterable[StoredFile]) -> tuple[pl.DataFrame, pl.DataF
     """The index of a release, and the ``file`` and unit of each overlap that lost."""
     by_hash = {file.sha256: file for file in files if "deaths" in file.kinds}
     indexes = [
-        _scan([file], "slices").collect().with_columns(file=pl.lit(sha256))
+        _scan([file], "slices").with_columns(file=pl.lit(sha256))
         for sha256, file in by_hash.items()
-    ]
-    empty = table.index(table.SCHEMA.to_frame()).with_columns(file=pl.lit(""))
-    slices = pl.concat(indexes or [empty])
+    ] or [table.index(table.SCHEMA.to_frame()).lazy().with_columns(file=pl.lit(""))]
+    slices = pl.concat(indexes).collect()
     units = slices.group_by(*table.UNIT, "file", maintain_order=True).agg(
         whole=pl.col("total").count() > 0
     )
+    if not units.select(table.UNIT).is_duplicated().any():
+        return slices.drop("file"), units.clear()
     best = units.filter(pl.col("whole") == pl.col("whole").max().over(table.UNIT))
     ties = best.group_by(table.UNIT).agg("file").filter(pl.col("file").list.len() > 1)
     for (rivals,), shared in ties.sort(table.UNIT).group_by("file", maintain_order=True):

@@ -105,7 +105,7 @@ def index(rows: pl.DataFrame, present: Mapping[str, frozenset[str]] | None = Non
         lumped=least * having(lumps),
         age_faults=pl.col("age_fault").cast(pl.Int64),
     )
-    return combine(parts)
+    return combine(parts).cast({pl.Enum: pl.String})
 
 
 def combine(parts: pl.DataFrame) -> pl.DataFrame:

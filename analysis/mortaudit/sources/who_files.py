@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,13 +18,13 @@ import polars as pl
 from isal import isal_zlib
 
 from mortaudit.core.errors import InputError
-from mortaudit.core.threads import in_order
 from mortaudit.sources import text_tables, who_layout
 from mortaudit.sources.text_tables import LINE, column_key
 
 MAX_BYTES = 4_000_000_000
 """The most that one file may hold once unpacked. WHO's largest has about 150 MB."""
 BATCH_BYTES = 16_000_000
+_READ_BYTES = 1_000_000
 _LONGEST_LINE = 100_000
 _NOT_DATA = re.compile(r"(?i)^\.|^~\$|^readme|documentation|\.(docx?|pdf|md)$")
 _SMALL_READERS = {
@@ -60,23 +61,19 @@ def namesake(name: str) -> str:
     return re.sub(r"^morticd0", "morticd", re.sub(r"_rev\d*$", "", stem))
 
 
-def read[T](path: Path, keep: Callable[[Piece], T], advance: Callable[[int], object]) -> list[T]:
-    """Read every table in a file, and return what ``keep`` makes of each piece.
+def read(path: Path, advance: Callable[[int], object]) -> Iterator[Callable[[], Piece]]:
+    """Unpack a file into jobs, each of which parses one piece and may run on any thread.
 
-    Pieces are parsed and kept on several threads. ``advance`` is told of the bytes unpacked.
+    ``advance`` is told of the bytes unpacked.
     """
-
-    def jobs() -> Iterator[Callable[[], T]]:
+    size = None
+    with _named_errors(path.name):
         for name, stream in _members(path):
             for size, parse in _pieces(name, stream):
-                yield partial(lambda job: keep(job()), parse)
+                yield parse
                 advance(size)
-
-    with _named_errors(path.name):
-        kept = list(in_order(jobs()))
-    if not kept:
+    if size is None:
         raise InputError(f"{path.name} holds no rows; get the file from WHO again.")
-    return kept
 
 
 def unpacked_size(path: Path) -> int:
@@ -146,14 +143,17 @@ def _pieces(name: str, stream: IO[bytes]) -> Iterator[tuple[int, Callable[[], Pi
 def _batches(
     name: str, stream: IO[bytes], header: list[str], separator: str, line: int
 ) -> Iterator[tuple[int, Callable[[], Piece]]]:
-    while batch := stream.read(BATCH_BYTES):
-        batch += stream.readline(_LONGEST_LINE)
+    # Small reads stay in the processor's cache, and leave the other threads free to run.
+    reads = iter(partial(stream.read, min(_READ_BYTES, BATCH_BYTES)), b"")
+    while blocks := list(islice(reads, max(1, BATCH_BYTES // _READ_BYTES))):
+        blocks.append(stream.readline(_LONGEST_LINE))
+        batch = b"".join(blocks)
         unfinished = batch[batch.rfind(b"\n") + 1 :].strip()
         if unfinished and unfinished.count(separator.encode()) < len(header) - 1:
             raise InputError(f"{name} stops in the middle of a line; get the whole file again.")
         if not batch.isspace():
             yield len(batch), partial(_parse_batch, name, batch, header, separator, line)
-        line += int(np.count_nonzero(np.frombuffer(batch, np.uint8) == ord("\n")))
+        line += sum(int(np.count_nonzero(np.frombuffer(b, np.uint8) == ord("\n"))) for b in blocks)
 
 
 def _parse_batch(name: str, batch: bytes, header: list[str], separator: str, line: int) -> Piece:
@@ -171,7 +171,7 @@ def _parse_batch(name: str, batch: bytes, header: list[str], separator: str, lin
         found = scan.with_row_index(LINE, first).select(*who_layout.DEATH_COLUMNS, LINE).collect()
         if found["country"].has_nulls():
             found = found.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
-        return found
+        return found.rechunk()
 
     try:
         return Piece("deaths", who_layout.deaths(name, parse(pl.Int32)))

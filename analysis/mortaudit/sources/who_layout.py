@@ -66,7 +66,9 @@ def _require(name: str, raw: pl.DataFrame, column: str, valid: pl.Expr, remedy: 
         raise InputError(f"{name}, line {line}: {column} is {shown}, but must be {remedy}.")
 
 
-def _coded(name: str, raw: pl.DataFrame, column: str, meanings: Mapping) -> pl.Expr:
+def _coded(
+    name: str, raw: pl.DataFrame, column: str, meanings: Mapping, kind: pl.DataType | None = None
+) -> pl.Expr:
     """What each value of a coded column means, whatever its case or padding."""
     written = {
         value: meanings.get(value.strip().upper() if isinstance(value, str) else value)
@@ -76,7 +78,7 @@ def _coded(name: str, raw: pl.DataFrame, column: str, meanings: Mapping) -> pl.E
     if len(known) < len(written):
         choices = ", ".join(map(str, meanings))
         _require(name, raw, column, pl.col(column).is_in(known), f"one of WHO's codes ({choices})")
-    return pl.col(column).replace_strict(written)
+    return pl.col(column).replace_strict(written, return_dtype=kind)
 
 
 def _placed(name: str, raw: pl.DataFrame) -> pl.DataFrame:
@@ -90,8 +92,11 @@ def _list(name: str, raw: pl.DataFrame) -> pl.Expr:
 
 
 def deaths(name: str, raw: pl.DataFrame) -> pl.DataFrame:
-    """The deaths table, from WHO's columns with ``DEATH_NUMBERS`` already numbers."""
-    raw = _placed(name, raw)
+    """The deaths table, from WHO's columns with ``DEATH_NUMBERS`` already numbers.
+
+    Its text columns are enumerations in alphabetical order, which are quick to sort and group.
+    """
+    raw = raw.with_columns(_of_runs(name, raw))
     counts = ["deaths1", *DEATH_CELLS]
     extremes = raw.select(
         low=pl.min_horizontal(pl.min(*counts)), high=pl.max_horizontal(pl.max(*counts))
@@ -100,19 +105,18 @@ def deaths(name: str, raw: pl.DataFrame) -> pl.DataFrame:
         for column in counts:
             possible = pl.col(column).fill_null(0).is_between(0, _LARGEST_COUNT)
             _require(name, raw, column, possible, "a count of deaths")
-    _require(name, raw, "cause", pl.col("cause") != "", "a code")
-
     written = raw["cause"].unique()
+    if written.has_nulls() or "" in written:
+        _require(name, raw, "cause", pl.col("cause") != "", "a code")
+
     tidy = written.str.strip_chars().str.to_uppercase().str.replace(".", "", literal=True)
     cause = pl.col("cause") if tidy.equals(written) else pl.col("cause").replace(written, tidy)
     total, stated, cells = pl.col("deaths1"), pl.col("stated"), pl.col("cells")
     blank = pl.col("blank")
     raw = raw.with_columns(
         pl.col(counts).cast(pl.Int32),
-        cause=cause,
-        list=_list(name, raw),
-        sex=_coded(name, raw, "sex", _SEXES),
-        stated=_coded(name, raw, "frmat", _FORMATS).cast(pl.Int32),
+        cause=cause.cast(_enum(tidy)),
+        sex=_coded(name, raw, "sex", _SEXES, pl.Enum(sorted(_SEXES.values()))),
         blank=_blank_mask(raw, DEATH_CELLS[:-1]),
     ).with_columns(pl.col(DEATH_CELLS).fill_null(0))
     # A blank is an unused or merged band, unless the country blanks whole counts that year.
@@ -121,8 +125,7 @@ def deaths(name: str, raw: pl.DataFrame) -> pl.DataFrame:
     )
     raw = raw.with_columns(cells=pl.sum_horizontal(DEATH_CELLS), suppressing=suppressing)
 
-    limit = pl.col("iso3").replace_strict(_LARGEST_SUPPRESSED, default=None)
-    gaps = blank & stated
+    limit, gaps = pl.col("limit"), blank & stated
     withheld = pl.col("suppressing") & (total.is_null() | ((cells < total) & (gaps != 0)))
     excess = (cells > total).fill_null(False)
     # Norway's NS has two forms, so a band missing there is no contradiction.
@@ -151,7 +154,30 @@ def deaths(name: str, raw: pl.DataFrame) -> pl.DataFrame:
             *(pl.col(column) * ~unusable for column in table.AGE_COLUMNS[:-1]),
             age_unknown=pl.when(unusable).then("deaths_min").otherwise("age_unknown"),
         )
-    return rows.cast(table.SCHEMA)
+    return rows.cast({key: kind for key, kind in table.SCHEMA.items() if kind != pl.String})
+
+
+def _of_runs(name: str, raw: pl.DataFrame) -> pl.DataFrame:
+    """What follows from a row's area, year, list and format, read once for each run of rows."""
+    shared = pl.col(*_AREA, "list", "frmat")
+    starts = raw.select(pl.any_horizontal(shared.ne_missing(shared.shift()))).to_series()
+    starts = starts.scatter(0, True) if raw.height else starts
+    firsts = _placed(name, raw.select(shared, LINE).filter(starts))
+    read = firsts.select(
+        "iso3",
+        "region",
+        list=_list(name, firsts),
+        stated=_coded(name, firsts, "frmat", _FORMATS, pl.Int32()),
+        limit=pl.col("iso3").replace_strict(
+            _LARGEST_SUPPRESSED, default=None, return_dtype=pl.Int32
+        ),
+    )
+    coded = read.cast({key: _enum(read[key]) for key in ("iso3", "region", "list")})
+    return coded[starts.cum_sum() - 1]
+
+
+def _enum(values: pl.Series) -> pl.Enum:
+    return pl.Enum(values.unique().sort())
 
 
 def _blank_mask(raw: pl.DataFrame, cells: Sequence[str]) -> pl.Expr:

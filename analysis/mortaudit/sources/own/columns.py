@@ -236,7 +236,9 @@ def _titled(
     """What lines such as ``Country Code: GTM`` above the header say, where nothing else does."""
     found = {}
     for row in sheet.top[:header]:
-        label, _, text = ",".join(row).strip(", ").partition(":")
+        label, colon, text = ",".join(row).strip(", ").partition(":")
+        if not colon:
+            continue
         text = text.strip(' ",')
         if re.fullmatch(r"country_code|iso3", _key(label)) and labels.country(text):
             found["country"] = text

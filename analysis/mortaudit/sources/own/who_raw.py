@@ -34,7 +34,7 @@ def read(source: files.Opened, plan: Plan) -> Dataset:
     filled = written.select(pl.sum_horizontal(pl.exclude(LINE) != "")).to_series()
     kept = written.filter(filled > 1)
     numbers = text_tables.numbers(source.name, kept, who_layout.DEATH_NUMBERS)
-    rows = who_layout.deaths(source.name, numbers)
+    rows = who_layout.deaths(source.name, numbers).cast(table.SCHEMA)
     present = table.causes_present(rows)
     covers = {
         name: ranges.as_text(
