@@ -38,9 +38,8 @@ def on_wide_list(rows, code):
     codes = ["Y872"]
     for item in re.split(r",\s*", entry["icd10"].replace(".", "")):
         first, last = item.split("-")[0], item.split("-")[-1]
-        codes += [
-            f"{first[0]}{n:0{len(first) - 1}}" for n in range(int(first[1:]), int(last[1:]) + 1)
-        ]
+        numbers = range(int(first[1:]), int(last[1:]) + 1)
+        codes += [f"{first[0]}{n:0{len(first) - 1}}" for n in numbers]
     return code.isin(codes) | rows.cause.isin(codes)
 
 

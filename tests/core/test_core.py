@@ -78,3 +78,11 @@ def test_help_loads_no_heavy_library():
 @pytest.mark.parametrize("name", mortaudit.__all__)
 def test_each_public_name_loads(name):
     assert getattr(mortaudit, name).__name__ == name
+
+
+@pytest.mark.parametrize("command", [["coverage"], ["deaths", "--format", "json"]])
+def test_counting_from_the_command_line_does_not_wait_for_pandas(command):
+    script = (
+        f"import sys, mortaudit.cli as c; c.main({command}); assert 'pandas' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0

@@ -18,7 +18,9 @@ def test_on_death_records(tmp_path):
         index="year", columns="check", values="value"
     )
     assert (theirs > 0).all(axis=None)
-    pd.testing.assert_frame_equal(ours[theirs.columns], theirs, check_names=False)
+    pd.testing.assert_frame_equal(
+        ours[theirs.columns], theirs, check_names=False, check_index_type=False
+    )
     aged = mortaudit.deaths("all", "year,sex,age", source=file, ages=own_baselines.AGES[:-1]).table
     assert aged.deaths[aged.sex != "unknown"].sort_values().tolist() == sorted(by_age)
     counts = mortaudit.deaths("suicide", "region,year,sex", source=file, rates=False).table

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, ClassVar
 
-import pandas as pd
 import polars as pl
 
 from mortaudit.audit import reporting, usability
 from mortaudit.audit.usability import STATUS, Thresholds
 from mortaudit.codes.sets import CodeSet, code_set, method_groups
 from mortaudit.core.errors import InputError
+from mortaudit.core.frames import Table, records, to_pandas
 from mortaudit.core.result import Result
 from mortaudit.core.words import counted, percent, period
 from mortaudit.core.years import Window, Years, window
 from mortaudit.sources import choose, reference, releases
 from mortaudit.sources.dataset import Dataset, within
-from mortaudit.sources.frames import to_pandas
 
 if TYPE_CHECKING:
+    import pandas as pd
     from plotnine import ggplot
 
 STATUS_LABELS = {
@@ -66,7 +67,7 @@ class Coverage(Result):
         data: The data judged.
     """
 
-    funnel: pd.DataFrame
+    funnel: pd.DataFrame = Table()
     years: Window
     cause: CodeSet
     data: Dataset
@@ -76,11 +77,12 @@ class Coverage(Result):
         return self._headline(f"can count deaths from {self.cause.title}")
 
     def _headline(self, ability: str) -> str:
-        everyone, usable = self.funnel.iloc[0], self.funnel.set_index("step").loc["usable"]
-        least = "at least " if usable.unread else ""
+        steps = {row["step"]: row for row in records(self.held("funnel"))}
+        everyone, usable = steps["all"]["states"], steps["usable"]
+        least = "at least " if usable["unread"] else ""
         return (
-            f"For {period(*self.years)}, {least}{usable.states:.0f} of {everyone.states} Member "
-            f"States {ability}. They hold {least}{percent(usable.share)} of {self._WHOLE}."
+            f"For {period(*self.years)}, {least}{usable['states']} of {everyone} Member States "
+            f"{ability}. They hold {least}{percent(usable['share'])} of {self._WHOLE}."
         )
 
     def plot(self) -> ggplot:
@@ -106,8 +108,8 @@ class MethodCoverage(Coverage):
         thresholds: What ``weak`` means.
     """
 
-    losses: pd.DataFrame
-    mix: pd.DataFrame
+    losses: pd.DataFrame = Table()
+    mix: pd.DataFrame = Table()
     thresholds: Thresholds
     _WHOLE: ClassVar[str] = "estimated suicides"
 
@@ -124,9 +126,10 @@ class MethodCoverage(Coverage):
                     self.data, replace(self.thresholds, **{name: value})
                 )
                 states = _by_state(judged, self.years)
-                figures = _funnel(states, {"usable": _USABLE}, "estimated").iloc[-1]
-                rows.append((name, value, value == chosen, figures.states, figures.share))
-        return pd.DataFrame(rows, columns=["threshold", "value", "chosen", "states", "share"])
+                usable = _funnel(states, {"usable": _USABLE}, "estimated")["states", "share"]
+                rows.append((name, float(value), value == chosen, *usable.row(-1)))
+        columns = ["threshold", "value", "chosen", "states", "share"]
+        return pl.DataFrame(rows, columns, orient="row").to_pandas()
 
     @cached_property
     def over_time(self) -> pd.DataFrame:
@@ -161,11 +164,11 @@ def coverage(
     data = choose.dataset(source, release=release, columns=columns, country=country, years=years)
     span, counted_cause = data.last_years() if years is None else window(years), code_set(cause)
     if counted_cause.name == "suicide":
-        result: Coverage = _of_methods(data, span, counted_cause, thresholds or Thresholds())
+        table, result = _of_methods(data, span, thresholds or Thresholds())
     else:
-        result = _of_cause(data, span, counted_cause)
-    table, notes = result.table, list(data.remarks)
-    if unread := int((table.status == "not_inspected").sum()):
+        table, result = _of_cause(data, span, counted_cause)
+    notes = list(data.remarks)
+    if unread := table.filter(status="not_inspected").height:
         notes.append(
             f"WHO holds data for {counted(unread, 'state')} that have not been read, so more "
             "may be usable; run `mortaudit fetch`."
@@ -174,10 +177,10 @@ def coverage(
         listed = max(releases.reporting_history())
         notes.append(f"These data have no availability list, so WHO's of {listed:%B %Y} is used.")
     if countries := data.countries(country):
-        if others := set(countries) - set(table.iso3):
+        if others := set(countries) - set(table["iso3"]):
             raise InputError(f"{min(others)} is not a Member State; see `deaths` for its data.")
-        table = table[table.iso3.isin(countries)].reset_index(drop=True)
-    return replace(result, table=table, notes=tuple(notes))
+        table = table.filter(pl.col("iso3").is_in(countries))
+    return result(table=table, notes=tuple(notes), years=span, cause=counted_cause, data=data)
 
 
 def _best_years(judged: pl.DataFrame, span: Window) -> pl.DataFrame:
@@ -224,7 +227,7 @@ _USABLE = pl.col("status") == "usable"
 _HAS_DATA = ~pl.col("status").is_in(["absent", "subnational"])
 
 
-def _funnel(states: pl.DataFrame, steps: dict[str, pl.Expr], weight: str) -> pd.DataFrame:
+def _funnel(states: pl.DataFrame, steps: dict[str, pl.Expr], weight: str) -> pl.DataFrame:
     unread = pl.col("status") == "not_inspected"
     rows = (
         states.select(
@@ -235,10 +238,14 @@ def _funnel(states: pl.DataFrame, steps: dict[str, pl.Expr], weight: str) -> pd.
         )
         for step, test in {"all": pl.col("iso3").is_not_null(), **steps}.items()
     )
-    return to_pandas(pl.concat(rows))
+    return pl.concat(rows)
 
 
-def _of_cause(data: Dataset, span: Window, cause: CodeSet) -> Coverage:
+type _Judged = tuple[pl.DataFrame, Callable[..., Coverage]]
+"""Every state's row, and the kind of result with the world's figures filled in."""
+
+
+def _of_cause(data: Dataset, span: Window, cause: CodeSet) -> _Judged:
     least, most = pl.col("deaths_min"), pl.col("deaths_max")
     states = _by_state(
         usability.cause_years(data, cause),
@@ -252,16 +259,11 @@ def _of_cause(data: Dataset, span: Window, cause: CodeSet) -> Coverage:
     states = states.join(totals.filter(year=year), "iso3", "left", maintain_order="left")
     recorded = _USABLE & (least.fill_null(0) > 0)
     steps = {"any_data": _HAS_DATA, "usable": _USABLE, "deaths_recorded": recorded}
-    return Coverage(
-        table=to_pandas(states.select(*_LEADING, least, most, "years_counted", "reason")),
-        funnel=_funnel(states, steps, "population"),
-        years=span,
-        cause=cause,
-        data=data,
-    )
+    table = states.select(*_LEADING, least, most, "years_counted", "reason")
+    return table, partial(Coverage, funnel=_funnel(states, steps, "population"))
 
 
-def _of_methods(data: Dataset, span: Window, cause: CodeSet, thresholds: Thresholds) -> Coverage:
+def _of_methods(data: Dataset, span: Window, thresholds: Thresholds) -> _Judged:
     judged = usability.country_years(data, thresholds)
     suicides, undetermined, read = (
         pl.sum("suicides"),
@@ -293,19 +295,16 @@ def _of_methods(data: Dataset, span: Window, cause: CodeSet, thresholds: Thresho
         .unpivot(index="iso3", variable_name="method", value_name="deaths")
     )
     share = pl.col("deaths") / pl.sum("deaths").over("iso3")
-    return MethodCoverage(
-        table=to_pandas(states.select(*_LEADING, "estimated", *figures, "scaled", "reason")),
+    return states.select(*_LEADING, "estimated", *figures, "scaled", "reason"), partial(
+        MethodCoverage,
         funnel=_funnel(states, steps, "estimated"),
         losses=_losses(states),
-        mix=to_pandas(mix.with_columns(share=share).sort("iso3", maintain_order=True)),
-        years=span,
-        cause=cause,
-        data=data,
+        mix=mix.with_columns(share=share).sort("iso3", maintain_order=True),
         thresholds=thresholds,
     )
 
 
-def _losses(states: pl.DataFrame) -> pd.DataFrame:
+def _losses(states: pl.DataFrame) -> pl.DataFrame:
     """Split each state's estimate. One that records more than its estimate is scaled down to it."""
     status = pl.col("status")
     recorded = pl.col("recorded_ratio").clip(upper_bound=1).fill_null(0)
@@ -323,7 +322,7 @@ def _losses(states: pl.DataFrame) -> pd.DataFrame:
         "specific": recorded * (1 - unspecified - residual),
     }
     sums = states.select(**{part: (pl.col("estimated") * f).sum() for part, f in fractions.items()})
-    losses = pd.DataFrame(
-        {"part": list(LOSSES), "suicides": map(float, sums.select(*LOSSES).row(0))}
+    losses = (
+        sums.select(*LOSSES).cast(pl.Float64).unpivot(variable_name="part", value_name="suicides")
     )
-    return losses.assign(share=losses.suicides / losses.suicides.sum())
+    return losses.with_columns(share=pl.col("suicides") / pl.sum("suicides"))

@@ -11,11 +11,11 @@ import polars as pl
 from mortaudit.audit import usability
 from mortaudit.audit.usability import COUNTRY_YEAR
 from mortaudit.codes.sets import code_set
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.paths import DATA
 from mortaudit.core.years import Window
 from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset, within
-from mortaudit.sources.frames import to_pandas
 
 PUBLISHED = tomllib.loads((DATA / "icd_limits.toml").read_text(encoding="utf-8"))
 ANSWERS = {

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import pandas as pd
 import polars as pl
 
 from mortaudit.audit import grouping, trends
@@ -15,12 +14,12 @@ from mortaudit.audit.tally import tally
 from mortaudit.codes import ages as age_bands
 from mortaudit.codes.sets import CodeSet, code_set, method_groups, named_sets
 from mortaudit.core.errors import InputError
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import Result
 from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
 from mortaudit.sources import choose, reference
 from mortaudit.sources.dataset import Dataset, within
-from mortaudit.sources.frames import to_pandas
 from mortaudit.sources.table import SEXES, UNIT
 
 if TYPE_CHECKING:
@@ -118,10 +117,9 @@ def deaths(
     gaps = _gaps(selected, slices, unread, asked, countries, span)
     notes = _notes(data, counted_cause, selected, slices, unread, asked, span)
     tidy = _tidy(table, gaps, asked, rates, redistribute, data.periods)
-    if trend:
-        tidy = trends.yearly_change(tidy, [key for key in asked if key != "year"])
+    series = [key for key in asked if key != "year"]
     return Deaths(
-        table=tidy,
+        table=trends.yearly_change(to_pandas(tidy), series) if trend else tidy,
         notes=(*notes, *data.remarks),
         cause=counted_cause,
         by=tuple(asked),
@@ -236,7 +234,7 @@ def _tidy(
     rates: bool,
     redistribute: bool,
     pooled: Mapping[int, Window],
-) -> pd.DataFrame:
+) -> pl.DataFrame:
     rated = [*_CRUDE, *([] if "age" in asked else _STANDARDISED), "few_deaths", "denominator"]
     shared_out = _REDISTRIBUTED[: 3 if rates else 1] if redistribute else []
     spanned = ["years"] if pooled or "year" not in asked else []
@@ -262,7 +260,7 @@ def _tidy(
     rows = pl.concat(parts, how="diagonal_relaxed")
     rows = rows.sort([orders.get(key, key) for key in asked] or "reason", nulls_last=True)
     exact = pl.when(pl.col("deaths_min") == pl.col("deaths_max")).then("deaths_min")
-    return to_pandas(rows.with_columns(deaths=exact).select(*columns, "reason"))
+    return rows.with_columns(deaths=exact).select(*columns, "reason")
 
 
 def _notes(

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import warnings
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import TAILS
 from mortaudit.core.words import periods
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FEWEST_YEARS = 4
 FEWEST_DEATHS = 20
@@ -57,6 +59,8 @@ def yearly_change(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     It is the change in the age-standardised rate if every year has one, else in the crude rate,
     else in the count.
     """
+    import pandas as pd
+
     if table.year.nunique() < FEWEST_YEARS:
         raise InputError(f"A trend needs {FEWEST_YEARS} years or more; ask for a longer window.")
     groups = table.groupby(keys, sort=False, dropna=False) if keys else [((), table)]

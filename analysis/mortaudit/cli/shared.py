@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Any
 from mortaudit.core.finding import SEVERITIES, any_at_least
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from mortaudit.core.result import Result
 
 type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -52,7 +50,7 @@ def given(options: Options, *names: str) -> dict[str, Any]:
 
 def show(result: Result, options: Options) -> int:
     """Print a result as ``--format`` and ``--out`` ask, and return the exit status."""
-    from mortaudit.core import export
+    from mortaudit.core import export, frames
     from mortaudit.core.files import write_whole
 
     out: Path | None = getattr(options, "out", None)
@@ -60,9 +58,12 @@ def show(result: Result, options: Options) -> int:
     if form == "json":
         text = export.to_json(result.to_json()) + "\n"
     elif form == "csv":
-        text = export.to_csv(result.table)
+        text = export.to_csv(result.held())
     else:
-        text = "\n\n".join(filter(None, [_aligned(result.table), result.summary()])) + "\n"
+        text = (
+            "\n\n".join(filter(None, [_aligned(frames.cells(result.held())), result.summary()]))
+            + "\n"
+        )
     if out:
         write_whole(out, text)
     else:
@@ -84,19 +85,21 @@ def exit_status(result: Result, options: Options) -> int:
     return int(threshold is not None and any_at_least(result.findings, threshold))
 
 
-def _aligned(table: pd.DataFrame) -> str:
+def _aligned(table: dict[str, list]) -> str:
     """Columns for a terminal: text to the left, numbers to the right, blanks for the unknown."""
 
     def cell(value: object) -> str:
+        if value is None:
+            return ""
         if isinstance(value, float):
             return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
         return "".join(letter if letter.isprintable() else " " for letter in str(value))
 
-    if table.empty:
+    if not any(table.values()):
         return ""
     columns = []
     for name, values in table.items():
-        cells = [str(name), *map(cell, values.astype(object).where(values.notna(), ""))]
-        pad, width = str.rjust if values.dtype.kind in "iuf" else str.ljust, max(map(len, cells))
+        cells, worded = [name, *map(cell, values)], any(isinstance(v, str | bool) for v in values)
+        pad, width = str.ljust if worded else str.rjust, max(map(len, cells))
         columns.append([pad(text, width) for text in cells])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

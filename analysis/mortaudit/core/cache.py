@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mortaudit.core import paths
 
@@ -86,6 +85,8 @@ def library_versions() -> dict[str, str]:
 
 
 def _hashable(value: Any) -> Any:
+    import pandas as pd
+
     if isinstance(value, pd.Series):
         value = value.to_frame()
     if isinstance(value, pd.DataFrame):
@@ -104,6 +105,8 @@ def _hashable(value: Any) -> Any:
 
 
 def _save(folder: Path, parts: Parts) -> None:
+    import pandas as pd
+
     folder.mkdir()
     index = {}
     for position, (name, part) in enumerate(parts.items()):
@@ -119,6 +122,8 @@ def _save(folder: Path, parts: Parts) -> None:
 
 
 def _load(folder: Path) -> Parts:
+    import pandas as pd
+
     def read(entry: dict[str, Any]) -> Any:
         if "table" in entry:
             return pd.read_parquet(folder / entry["table"])

@@ -1,7 +1,13 @@
 """Protecting small counts on pages and in downloads."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-import pandas as pd
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SMALLEST_SHOWN = 10
 """A count from 1 up to, not including, this is never published."""

@@ -1,24 +1,31 @@
 """Tables and results as CSV and JSON."""
 
+import csv
+import io
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, is_dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from mortaudit.core import frames
 
-_FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: frames.Frame) -> str:
     """CSV in which no text can run as a spreadsheet's formula: such text gains an apostrophe."""
-    safe = table.copy()
-    for name in table.select_dtypes(["object", "string", "category"]):
-        safe[name] = table[name].astype(object).replace(_FORMULA, "'", regex=True)
-    safe.columns = table.columns.astype(str).str.replace(_FORMULA, "'", regex=True)
-    return safe.to_csv(index=False, lineterminator="\n", float_format="%.10g")
+
+    def cell(value: object) -> object:
+        if isinstance(value, float):
+            return f"{value:.10g}"
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    columns = [map(cell, [name, *values]) for name, values in frames.cells(table).items()]
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
+    return text.getvalue()
 
 
 def to_json(value: Any, indent: int | None = 2) -> str:
@@ -27,16 +34,16 @@ def to_json(value: Any, indent: int | None = 2) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
+    if hasattr(value, "tolist"):
         value = value.tolist()
-    elif isinstance(value, pd.DataFrame):
-        value = value.to_dict("records")
+    elif type(value).__name__ == "DataFrame":
+        value = frames.records(value)
     elif is_dataclass(value) and not isinstance(value, type):
         value = asdict(value)
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
+    if type(value).__name__ == "NAType" or (isinstance(value, float) and not math.isfinite(value)):
         return None
     return value

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
+from mortaudit.core import frames
 from mortaudit.core.finding import Finding
+from mortaudit.core.frames import Frame, Table
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -30,7 +30,7 @@ class Result:
         findings: What checks found; these set the command's exit status.
     """
 
-    table: pd.DataFrame
+    table: pd.DataFrame = Table()
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
@@ -44,7 +44,11 @@ class Result:
 
     def to_json(self) -> Any:
         """What ``--format json`` prints: by default, the table's rows."""
-        return self.table.to_dict("records")
+        return frames.records(self.held())
+
+    def held(self, name: str = "table") -> Frame:
+        """A table as it is held, pandas or Polars. Reading it never imports pandas."""
+        return vars(self)[name]
 
     def __repr__(self) -> str:
         return "\n\n".join(filter(None, [self.summary(), repr(self.table), *self.notes]))
@@ -55,7 +59,10 @@ class Result:
         return f"<p>{escape(self.summary())}</p>{table}<ul>{notes}</ul>"
 
 
-def findings_table(findings: tuple[Finding, ...] | list[Finding]) -> pd.DataFrame:
+def findings_table(findings: tuple[Finding, ...] | list[Finding]) -> Frame:
     """Findings as a table, without their figures."""
-    columns = [column.name for column in fields(Finding) if column.name != "figures"]
-    return pd.DataFrame([asdict(finding) for finding in findings], columns=columns)
+    import polars as pl
+
+    names = [column.name for column in fields(Finding) if column.name != "figures"]
+    columns = {name: [getattr(finding, name) for finding in findings] for name in names}
+    return pl.DataFrame(columns, dict.fromkeys(names, pl.String))

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from mortaudit.core.errors import InputError
 from mortaudit.core.years import Years, window
 from mortaudit.sources.dataset import Dataset, country_codes
 from mortaudit.sources.releases import open_release
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 type Table = str | PathLike[str] | pd.DataFrame
 type Source = Table | Dataset | None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-import pandas as pd
+import polars as pl
 
 from mortaudit.core import progress
 from mortaudit.core.errors import InputError
@@ -36,10 +36,13 @@ class Update(Result):
     @property
     def changed(self) -> bool:
         """Whether any file was added, replaced or withdrawn."""
-        return bool((self.table.status != "unchanged").any())
+        return bool(self._changes())
+
+    def _changes(self) -> int:
+        return sum(status != "unchanged" for status in self.held()["status"])
 
     def summary(self) -> str:
-        changes = counted(int((self.table.status != "unchanged").sum()), "file")
+        changes = counted(self._changes(), "file")
         return f"Release {self.release}: {changes + ' changed' if self.changed else 'no change'}."
 
 
@@ -116,7 +119,7 @@ def add(
         if manifest.current == target
         else [f"{manifest.current} is still the current release; ask for --release {target}."]
     )
-    table = pd.DataFrame(changes, columns=["file", "status", "rows", "sha256"])
+    table = pl.DataFrame(changes, ["file", "status", "rows", "sha256"], orient="row")
     return Update(table=table, notes=tuple(notes), release=target)
 
 

@@ -8,7 +8,6 @@ from datetime import date
 from functools import cache, lru_cache
 from pathlib import Path
 
-import pandas as pd
 import polars as pl
 
 from mortaudit.core.errors import InputError, MortauditError
@@ -40,7 +39,7 @@ def releases() -> Result:
     ]
     columns = ["release", "current", "published", "files", "years"]
     empty = ("The store is empty, so commands use the bundled summary; run `mortaudit fetch`.",)
-    return Result(table=pd.DataFrame(rows, columns=columns), notes=() if rows else empty)
+    return Result(table=pl.DataFrame(rows, columns, orient="row"), notes=() if rows else empty)
 
 
 def open_release(name: str | None = None) -> Dataset:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import polars as pl
 
 from mortaudit.audit.quality import breaks, facts, injuries, peers, plausibility, records
@@ -16,14 +15,16 @@ from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.audit.quality.measure import CHECKS, Check, Measure, Unanswered
 from mortaudit.core.errors import InputError
 from mortaudit.core.finding import SEVERITIES, Finding
+from mortaudit.core.frames import Table
 from mortaudit.core.progress import step
-from mortaudit.core.result import Result
+from mortaudit.core.result import Result, findings_table
 from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
 from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset, within
 
 if TYPE_CHECKING:
+    import pandas as pd
     from plotnine import ggplot
 
 NOT_CHECKED = "not checked"
@@ -35,6 +36,11 @@ _FUNCTIONS: dict[str, Callable[[CountryYear], Measure]] = {
 }
 _FIGURES = ["value", "lower", "upper"]
 _PEERS = ["peer_median", "peer_lower", "peer_upper", "peers"]
+_COLUMNS = pl.Schema(
+    {"iso3": pl.String(), "year": pl.Int32(), "check": pl.String(), "status": pl.String()}
+    | dict.fromkeys([*_FIGURES, *_PEERS], pl.Float64())
+    | {"reason": pl.String()}
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -52,7 +58,7 @@ class Quality(Result):
         units: The facts of each country-year.
     """
 
-    figures: pd.DataFrame
+    figures: pd.DataFrame = Table()
     data: Dataset
     units: Sequence[CountryYear]
 
@@ -70,6 +76,8 @@ class Quality(Result):
     @property
     def left_out(self) -> pd.DataFrame:
         """Each ``line`` of your file that added no deaths, with the ``reason``."""
+        import pandas as pd
+
         reasons = self.data.reading.left_out if self.data.reading else {}
         parts = [pd.DataFrame({"line": lines, "reason": why}) for why, lines in reasons.items()]
         if not parts:
@@ -80,7 +88,14 @@ class Quality(Result):
         """How much was checked, and how many findings there are."""
         graded = Counter(finding.severity for finding in self.findings)
         found = [counted(graded[level], level) for level in reversed(SEVERITIES) if graded[level]]
-        ran = self.figures.check[self.figures.status != NOT_CHECKED].nunique()
+        outcomes = self.held("figures")
+        ran = len(
+            {
+                c
+                for c, s in zip(outcomes["check"], outcomes["status"], strict=True)
+                if s != NOT_CHECKED
+            }
+        )
         return (
             f"{ran} of {len(CHECKS)} checks ran on {counted(len(self.units), 'country-year')}, "
             f"and gave {listing(found) if found else 'no finding'}."
@@ -149,14 +164,11 @@ def quality(
         (finding for _, finding in outcomes if finding),
         key=lambda finding: -SEVERITIES.index(finding.severity),
     )
-    shown = ["check", "severity", "where", "message"]
     return Quality(
-        table=pd.DataFrame([[getattr(f, name) for name in shown] for f in findings], columns=shown),
+        table=findings_table(findings),
         findings=tuple(findings),
         notes=(*data.remarks, *_notes(data, selected, countries, rows, len(units))),
-        figures=pd.DataFrame(
-            rows, columns=["iso3", "year", "check", "status", *_FIGURES, *_PEERS, "reason"]
-        ),
+        figures=pl.DataFrame(rows, _COLUMNS),
         data=data,
         units=units,
     )

@@ -40,7 +40,7 @@ def overview(audit: Quality) -> p9.ggplot:
     rank = {
         status: n for n, status in enumerate(["not checked", "passed", "undecided", *SEVERITIES])
     }
-    rows = audit.figures.assign(rank=audit.figures.status.map(rank))
+    rows = audit.figures.astype({"year": int}).assign(rank=audit.figures.status.map(rank))
     if rows.iso3.nunique() > 1:
         rows = rows.sort_values("rank").drop_duplicates(["iso3", "check"], keep="last")
         shown = rows.groupby("iso3")["rank"].sum().nlargest(MOST_COLUMNS).index
@@ -77,6 +77,7 @@ def of_check(audit: Quality, name: str) -> Drawn:
     if found and name == "age_pattern":
         return _rates_by_age(unit)
     check, rows = CHECKS[name], audit.figures[audit.figures.check == name]
+    rows = rows.astype({"year": int})
     rows = rows.assign(where=[one.where for one in audit.units])[rows.status != "not checked"]
     others = peers.of(unit.iso3, name)
     measure = check.measure + (f"; peers are {others.name}" if others else "")

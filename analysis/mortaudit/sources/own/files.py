@@ -158,7 +158,7 @@ def columns(
     parts, rows = [], 0
     try:
         batches = (batch.select(*coded, beyond) for batch in sheet.batches(header, width, read))
-        for part in in_order(partial(batch.collect, engine="streaming") for batch in batches):
+        for part in in_order(partial(_collect, batch) for batch in batches):
             parts.append(part)
             _refuse_long(name, rows := rows + part.height)
     except pl.exceptions.PolarsError as error:
@@ -174,6 +174,10 @@ def columns(
     found = in_order(partial(_column, table[str(position)]) for position in wanted)
     identifiers = None if identifier is None else table["id"].to_numpy()
     return dict(zip(wanted, found, strict=True)), identifiers
+
+
+def _collect(batch: pl.LazyFrame) -> pl.DataFrame:
+    return batch.collect(engine="streaming")
 
 
 def _column(values: pl.Series) -> Column:
