@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from mortaudit.core.finding import Finding
 from mortaudit.core.frames import Frame, Table
 
 if TYPE_CHECKING:
+    import pandas as pd
     from plotnine import ggplot
 
 LEVEL = 0.95
@@ -59,10 +61,7 @@ class Result:
         return f"<p>{escape(self.summary())}</p>{table}<ul>{notes}</ul>"
 
 
-def findings_table(findings: tuple[Finding, ...] | list[Finding]) -> Frame:
-    """Findings as a table, without their figures."""
-    import polars as pl
-
+def finding_columns(findings: Sequence[Finding]) -> dict[str, list[str]]:
+    """Findings as the columns of a table, without their figures."""
     names = [column.name for column in fields(Finding) if column.name != "figures"]
-    columns = {name: [getattr(finding, name) for finding in findings] for name in names}
-    return pl.DataFrame(columns, dict.fromkeys(names, pl.String))
+    return {name: [getattr(finding, name) for finding in findings] for name in names}

@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 def in_order[T](jobs: Iterable[Callable[[], T]]) -> Generator[T]:
     """Each job's result. A job is drawn only when a thread is about to be free for it."""
-    workers = min(4, os.cpu_count() or 1) + 1  # One more, since some will wait for the disk.
+    workers = min(4, os.cpu_count() or 1) + 2  # Spares, since some wait for the disk or the GIL.
     with ThreadPoolExecutor(workers) as pool:
         running: deque[Future[T]] = deque()
         for job in jobs:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mortaudit.core.result import Result, findings_table
+from mortaudit.core.result import Result, finding_columns
 from mortaudit.core.words import counted, listing, number
 from mortaudit.medical_error import claim_file, recipe
 from mortaudit.medical_error.checks import CHECKS, not_checkable
@@ -134,7 +134,7 @@ def audit(stated: Claim, *, reestimate: bool = False) -> Audit:
         again = estimate_again(stated)
         notes += again.notes
     return Audit(
-        table=findings_table(findings),
+        table=pd.DataFrame(finding_columns(findings), dtype=str),
         findings=findings,
         notes=tuple(notes),
         claim=stated,

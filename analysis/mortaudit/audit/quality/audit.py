@@ -17,7 +17,7 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.finding import SEVERITIES, Finding
 from mortaudit.core.frames import Table
 from mortaudit.core.progress import step
-from mortaudit.core.result import Result, findings_table
+from mortaudit.core.result import Result, finding_columns
 from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
 from mortaudit.sources import choose
@@ -165,7 +165,7 @@ def quality(
         key=lambda finding: -SEVERITIES.index(finding.severity),
     )
     return Quality(
-        table=findings_table(findings),
+        table=pl.DataFrame(finding_columns(findings)).cast(pl.String),
         findings=tuple(findings),
         notes=(*data.remarks, *_notes(data, selected, countries, rows, len(units))),
         figures=pl.DataFrame(rows, _COLUMNS),
