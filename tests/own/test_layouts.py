@@ -141,6 +141,31 @@ def test_regions_take_their_own_population():
     )
 
 
+def by_age_file(tmp_path, young, old):
+    return saved(
+        tmp_path, f"sex;0-44;45+\nmale;{young};{old}\nfemale;{young};{old}\n", "people.csv"
+    )
+
+
+@pytest.mark.parametrize(
+    ("young", "old", "people"),
+    [("90.500", "10.500", 202_000), ("90,500", "500", 182_000), ("90500.25", "72.250", 181_145)],
+)
+def test_a_populations_marks_are_read_together(tmp_path, young, old, people):
+    found = mortaudit.deaths(source=TABLE, population=by_age_file(tmp_path, young, old))
+    assert found.table.population.item() == people
+
+
+@pytest.mark.parametrize(
+    ("men", "cause"),
+    [("90.000;10.500", "no thousands mark"), ("90000;", "line 2: .* blank"), ("90;10", "persons")],
+)
+def test_a_population_that_would_give_a_wrong_rate_is_refused(tmp_path, men, cause):
+    file = saved(tmp_path, f"sex;0-44;45+\nmale;{men}\nfemale;900;100\n")
+    with pytest.raises(mortaudit.InputError, match=cause):
+        mortaudit.deaths(source=TABLE, population=file)
+
+
 def test_every_row_is_used_or_listed(tmp_path):
     text = f"{TEXT},,,,,\nTotal,,,,,7800\nSource: the national statistics office\n"
     audit = mortaudit.quality(saved(tmp_path, text))

@@ -5,6 +5,7 @@ A command module has ``register(commands)``. It imports nothing heavy, so ``--he
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -47,6 +48,8 @@ def program() -> int:
     """``main`` as a process of its own, which may tune the interpreter for a short life."""
     # No matrix here is large enough to gain from BLAS's threads, which spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale, CSV and JSON are UTF-8.
     gc.set_threshold(200_000)  # Imports make many objects and no garbage.
     status = main()
     gc.freeze()  # Nor is there any need to collect it before exit.

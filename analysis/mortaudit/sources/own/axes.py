@@ -17,8 +17,8 @@ from mortaudit.sources import reference
 from mortaudit.sources.own import age_labels, labels
 from mortaudit.sources.own.age_labels import Band
 from mortaudit.sources.own.cells import Cells
-from mortaudit.sources.own.files import Column, spread
 from mortaudit.sources.own.labels import Label
+from mortaudit.sources.own.texts import Column, spread
 
 TOTAL = 0
 """The node at the top of every tree."""

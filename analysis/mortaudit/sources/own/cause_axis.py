@@ -15,8 +15,8 @@ from mortaudit.sources.own import axes, cause_labels, labels
 from mortaudit.sources.own.axes import Axis
 from mortaudit.sources.own.cause_labels import ALL_CAUSES, ANY_CODE, NO_CODE
 from mortaudit.sources.own.cells import Cells
-from mortaudit.sources.own.files import spread
 from mortaudit.sources.own.labels import Label
+from mortaudit.sources.own.texts import spread
 
 _REVISIONS = (10, 9, 11)
 """In the order in which a tie is settled."""

@@ -10,10 +10,10 @@ from functools import reduce
 import numpy as np
 
 from mortaudit.core.errors import InputError
-from mortaudit.sources.own import age_labels, cause_labels, columns, files, labels, wonder
+from mortaudit.sources.own import age_labels, cause_labels, columns, labels, wonder
 from mortaudit.sources.own.columns import AXES, Plan
-from mortaudit.sources.own.files import Column
 from mortaudit.sources.own.labels import NO_LIMIT, Label
+from mortaudit.sources.own.texts import Column, read_columns
 
 EMPTY = "an empty row"
 NOTE = "a note, a footer or a repeated header"
@@ -72,7 +72,7 @@ def read(name: str, plan: Plan) -> tuple[Cells, Cells | None]:
     """The entries of the plan's value, and those of a population that the same sheet holds."""
     identifier = plan.roles.get("id") if plan.records else None
     wanted = sorted(set(plan.roles.values()) - {identifier}) if plan.records else None
-    found, identifiers = files.columns(
+    found, identifiers = read_columns(
         name,
         plan.sheet,
         plan.header,
@@ -160,7 +160,8 @@ def _rows_without_data(
     }
     telling = [given[role].map(test) for role, test in tests.items() if role in given]
     for column in values:
-        readable = ~np.isnan(labels.counts(column.texts, (0, 0), whole=False)[:, 0])
+        least = [labels.counts(column.texts, (0, 0), whole)[:, 0] for whole in (True, False)]
+        readable = ~np.isnan(least).all(axis=0)
         telling.append((readable & np.array(list(map(bool, column.texts))))[column.codes])
     note = (
         ~any_of(telling, len(filled)) if len(found) > 1 and telling else np.zeros(len(filled), bool)
@@ -206,11 +207,12 @@ def _with_counts(
     in_wonder = plan.layout == columns.WONDER
     cap = (int(rows.stated["least"]), _WONDER_HIDES) if in_wonder else (0, NO_LIMIT)
     # With no total to say otherwise, a blank among the columns of a cross-table is a zero.
-    blank_is_zero = len(found) > 1 and all(said)
+    blank_is_zero = len(found) > 1 and all(said) and value == "deaths"
+    whole = value == "deaths" or not any(labels.has_decimals(c.texts) for c in found.values())
     bounds = []
     for position, column in found.items():
         texts = [text or "0" for text in column.texts] if blank_is_zero else column.texts
-        read = labels.counts(texts, cap, whole=value == "deaths")[column.codes]
+        read = labels.counts(texts, cap, whole)[column.codes]
         if value != plan.value:  # A population beside the deaths is used only where it reads.
             read[np.isnan(read[:, 0])] = 0, NO_LIMIT
         if len(wrong := np.flatnonzero(~(read[:, 0] <= LARGEST_COUNT[value]))):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from mortaudit.core.errors import InputError
@@ -14,6 +15,8 @@ from mortaudit.sources import reference, table, text_tables, who_layout
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.own import cells, columns, entries, files, people, scope, who_raw
 from mortaudit.sources.own.age_labels import OPEN, Band
+from mortaudit.sources.own.axes import TOTAL
+from mortaudit.sources.own.labels import Label
 from mortaudit.sources.population import UN
 
 EVERYONE = (Band(0, OPEN),)
@@ -51,12 +54,39 @@ def from_file(
         )
     plan = replace(plan, stated=stated)
     read = entries.read(opened.name, plan, cells.read(opened.name, plan)[0], [], causes=False)
+    _refuse_gaps(opened.name, read)
     found = people.from_entries(opened.name, read, held, repeated=False)
     if found.is_empty():
         raise InputError(
             f"{opened.name} gives no population aged {scope.describe(held)}; add those ages."
         )
     return opened.name, found
+
+
+def _refuse_gaps(name: str, read: entries.Entries) -> None:
+    """A population that lacks one of its parts would give too high a rate."""
+    lacking = read.cells.low != read.cells.high
+    for axis in (read.axes["age"], read.axes["sex"]):
+        lacking &= np.array([value is not Label.UNKNOWN for value in axis.values])[axis.ids]
+        if len(axis.values) > 1:
+            lacking &= axis.ids != TOTAL
+    if lacking.any():
+        raise InputError(
+            f"{name}, line {read.cells.lines[lacking].min()}: a population is blank or hidden; "
+            "give its number, or 0 if there is no one."
+        )
+
+
+def _refuse_too_few(name: str, found: pl.DataFrame, data: Dataset) -> None:
+    place = ["iso3", "year"]
+    nations = found.filter(region="").group_by(place).agg(pl.sum("population"))
+    both = data.slices.filter("counted").group_by(place).agg(pl.sum("listed_min", "total"))
+    deaths = pl.when(pl.col("total") > 0).then("total").otherwise("listed_min")
+    if (over := both.join(nations, place).filter(deaths > pl.col("population"))).height:
+        raise InputError(
+            f"{name} has fewer people than there are deaths in {over['year'].min()!s}; give "
+            "persons, not thousands."
+        )
 
 
 def attach(
@@ -78,12 +108,9 @@ def attach(
         raise InputError(
             f"{name} has no population for the countries and years of the deaths; add it."
         )
-    if (
-        regions.height
-        and (lacking := regions.join(found, table.UNIT, "anti")["region"].unique().sort()).len()
-        < regions["region"].n_unique()
-        and len(lacking)
-    ):
+    _refuse_too_few(name, found, data)
+    lacking = regions.join(found, table.UNIT, "anti")["region"].unique().sort()
+    if len(lacking) and found.filter(pl.col("region") != "").height:
         shown = [*(region[:40] for region in lacking[:5]), *["others"] * (len(lacking) > 5)]
         remarks.append(f"{name} has no population, in some or all years, for {listing(shown)}.")
     national = data.national and _is_national(found, data, everyone)

@@ -14,8 +14,8 @@ from mortaudit.sources.own.age_labels import Band
 from mortaudit.sources.own.axes import Axis
 from mortaudit.sources.own.cells import Cells, any_of
 from mortaudit.sources.own.columns import Plan
-from mortaudit.sources.own.files import spread
 from mortaudit.sources.own.labels import Label
+from mortaudit.sources.own.texts import spread
 
 NO_YEAR = "its year cannot be read"
 TOTAL_ROW = "a total, checked against its parts"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum
 from functools import cache
 
@@ -69,7 +69,7 @@ def says_total(text: str) -> bool:
 
 def sex(text: str, beside: Collection[str] = ()) -> str | Label | None:
     """A sex. ``beside`` holds the column's other texts: beside H, an M is *mujer*."""
-    word = plain(text).removesuffix(".0").lstrip("0") or plain(text)[:1]
+    word = plain(text).removesuffix(".0").rstrip(".").lstrip("0") or plain(text)[:1]
     if word == "m" and "h" in beside and "f" not in beside:
         return "female"
     if word in ("t", "b", "btsx", "mf"):
@@ -108,17 +108,19 @@ def country(text: str) -> str | None:
     return _countries().get(plain(text))
 
 
+def has_decimals(texts: Iterable[str]) -> bool:
+    """Whether any number has a mark that cannot be one of thousands, as 90.000 can."""
+    grouped = re.compile(r"[1-9][0-9]{0,2}([.,][0-9]{3})+")
+    return any(re.search("[0-9][.,][0-9]+$", t) and not grouped.fullmatch(t) for t in texts)
+
+
 def counts(texts: Sequence[str], cap: tuple[int, float], whole: bool = True) -> np.ndarray:
     """The least and most that each text can stand for; NaN where it is no count.
 
     ``cap`` bounds a cell that says only that it is suppressed.
     """
-    written = pl.DataFrame({"text": texts}, {"text": pl.String})
-    read = written.select(text_tables.whole_number(pl.col("text"))).to_series()
-    if not whole:
-        decimals = written.select(text_tables.decimal_number(pl.col("text"))).to_series()
-        fractional = (read.is_null() & decimals.is_not_null()).any()
-        read = decimals if fractional else read
+    number = text_tables.whole_number if whole else text_tables.decimal_number
+    read = pl.select(number(pl.lit(pl.Series(texts, dtype=pl.String)))).to_series()
     bounds = np.repeat(read.cast(pl.Float64).to_numpy()[:, None], 2, axis=1)
     for position in np.flatnonzero(np.isnan(bounds[:, 0])).tolist():
         words = plain(texts[position])

@@ -37,8 +37,8 @@ from mortaudit.sources.own.age_labels import Band
 from mortaudit.sources.own.axes import NO_COUNTRY, NO_REGION, TOTAL
 from mortaudit.sources.own.cause_axis import Cause
 from mortaudit.sources.own.entries import Entries
-from mortaudit.sources.own.files import Column
 from mortaudit.sources.own.labels import NO_LIMIT, Label
+from mortaudit.sources.own.texts import Column
 
 SPLIT = ("year", "region", "sex")
 _WONDER_HIDES = 9

@@ -11,6 +11,7 @@ from mortaudit.sources import releases, table, text_tables, who_layout
 from mortaudit.sources.dataset import Dataset, Reading, SourceFile
 from mortaudit.sources.own import cells, files, scope
 from mortaudit.sources.own.columns import Plan
+from mortaudit.sources.own.texts import read_columns
 from mortaudit.sources.text_tables import LINE
 
 _KEY = [*table.SLICE, "list", "cause"]
@@ -20,7 +21,7 @@ def text(name: str, plan: Plan, wanted: list[str]) -> pl.DataFrame:
     """The wanted columns of WHO's, as text, with ``LINE``."""
     keys = list(map(text_tables.column_key, plan.names))
     positions = [keys.index(key) for key in wanted]
-    found, _ = files.columns(name, plan.sheet, plan.header, positions)
+    found, _ = read_columns(name, plan.sheet, plan.header, positions)
     series = [
         pl.Series(key, found[i].texts, pl.String).gather(found[i].codes)
         for key, i in zip(wanted, positions, strict=True)
