@@ -73,3 +73,16 @@ def test_links_lead_to_files(page):
 def test_the_reference_is_current():
     generated = runpy.run_path(str(ROOT / "docs" / "reference.py"))["reference"]()
     assert (ROOT / "docs" / "reference.md").read_text() == generated, "run docs/reference.py"
+
+
+def test_the_readmes_findings_are_the_sites(site):
+    def figures(text):
+        return [int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*\d|\d", text)]
+
+    front = (site / "index.html").read_text()
+    headlines = re.search(r'(?s)class="headlines.*?</ul>', front)[0]
+    computed = figures(re.sub(r"<[^>]*>|&#\d+;", " ", headlines))
+    findings = re.search(r"(?s)\n- For .*?\n\n", (ROOT / "README.md").read_text())[0]
+    for figure in figures(findings):
+        # Draws differ a little between machines, which can tip a rounded figure.
+        assert any(abs(figure - other) <= max(1, figure / 15) for other in computed), figure

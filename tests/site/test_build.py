@@ -41,6 +41,14 @@ def test_there_is_a_brief_for_each_member_state(site):
     )
 
 
+def test_a_brief_gives_no_exact_count_where_there_is_none(site):
+    def recorded(iso3):
+        page = (site / "countries" / f"{iso3}.html").read_text()
+        return re.findall(r"The country recorded (.*?) in", page)
+
+    assert [*map(recorded, ["USA", "DEU", "BIH"])] == [["97,659"], ["at least 19,348"], []]
+
+
 def test_no_page_shows_a_missing_value_or_its_template(site):
     for page in site.rglob("*.html"):
         text = re.sub(r"(?s)<(script|svg|option).*?</\1>|<[^>]*>", " ", page.read_text())

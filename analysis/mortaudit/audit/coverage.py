@@ -265,11 +265,7 @@ def _of_cause(data: Dataset, span: Window, cause: CodeSet) -> _Judged:
 
 def _of_methods(data: Dataset, span: Window, thresholds: Thresholds) -> _Judged:
     judged = usability.country_years(data, thresholds)
-    suicides, undetermined, read = (
-        pl.sum("suicides"),
-        pl.sum("undetermined"),
-        pl.col("status").is_in(_READ),
-    )
+    suicides, undetermined = pl.sum("suicides"), pl.sum("undetermined")
     figures = {
         "recorded": suicides / pl.len(),
         "recorded_ratio": suicides
@@ -278,8 +274,11 @@ def _of_methods(data: Dataset, span: Window, thresholds: Thresholds) -> _Judged:
         "residual_share": pl.sum("residual") / suicides,
         "undetermined_share": undetermined / (undetermined + suicides),
     }
-    states = _by_state(judged, span, *(value.alias(name) for name, value in figures.items()))
-    states = states.with_columns(pl.when(read).then(pl.col(list(figures)).fill_nan(None)))
+    shares = (value.fill_nan(None).alias(name) for name, value in figures.items())
+    states = _by_state(judged, span, *shares, pl.any("at_least"))
+    # Where injuries share one code, the few recorded suicides are no count of them.
+    countable = pl.col("status").is_in(["usable", "weak"])
+    states = states.with_columns(pl.when(countable).then(pl.col(*figures, "at_least")))
     states = states.with_columns(scaled=pl.col("recorded_ratio") > 1)
     recording = judged.filter(within(None, span), pl.col("suicides") > 0)["iso3"].to_list()
     steps = {
@@ -295,7 +294,7 @@ def _of_methods(data: Dataset, span: Window, thresholds: Thresholds) -> _Judged:
         .unpivot(index="iso3", variable_name="method", value_name="deaths")
     )
     share = pl.col("deaths") / pl.sum("deaths").over("iso3")
-    return states.select(*_LEADING, "estimated", *figures, "scaled", "reason"), partial(
+    return states.select(*_LEADING, "estimated", *figures, "at_least", "scaled", "reason"), partial(
         MethodCoverage,
         funnel=_funnel(states, steps, "estimated"),
         losses=_losses(states),

@@ -59,7 +59,7 @@ def country_years(data: Dataset, thresholds: Thresholds | None = None) -> pl.Dat
 
     Beside ``status`` and ``reason`` are the figures behind them: ``suicides``, ``undetermined``
     and ``residual`` deaths, a column for each method, and WHO's ``estimated`` suicides. Counts are
-    as recorded, with a suppressed cell at its least.
+    as recorded, and ``at_least`` says that hidden or missing rows may hold more.
     """
     limits = thresholds or Thresholds()
     suicides, unspecified, undetermined = map(pl.col, ("suicides", "unspecified", "undetermined"))
@@ -156,6 +156,7 @@ def _suicide_figures(data: Dataset) -> pl.DataFrame:
         tallies.group_by(COUNTRY_YEAR)
         .agg(
             *(pl.col("recorded").filter(label == name).sum().alias(name) for name in causes),
+            at_least=doubt.is_not_null().any(),
             lumped=(doubt == tally.LUMPED).any(),
             partial=doubt.is_in([tally.ABSENT, tally.PARTIAL]).any(),
             coarse=(doubt == tally.STRADDLED).any(),
