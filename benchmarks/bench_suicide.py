@@ -6,7 +6,7 @@ import numpy as np
 
 from mortaudit.inference.sampling import diagnose
 from mortaudit.sources.releases import bundled_summary
-from mortaudit.suicide import holdouts, regression, tree
+from mortaudit.suicide import holdouts, model, regression, tree
 from mortaudit.suicide.estimate import HEADLINE, Estimate
 from mortaudit.suicide.methods import gather_evidence
 from mortaudit.suicide.records import error_covariance
@@ -35,7 +35,7 @@ def plain_model(design, records):
     for row, record in enumerate(records):
         groups[row, : len(record.tally.deaths)] = record.tally.groups
         deaths[row, : len(record.tally.deaths)] = record.tally.deaths
-    with pm.Model() as model:
+    with pm.Model() as plain:
         z = pm.Normal("z", shape=(tree.SPLITS, len(EFFECTS)))
         sizes = assumed.effect_scale * pt.softplus(regression.SPREAD * z)
         measured = pm.MvNormal("measured", 0, cov=known + pt.tensordot(sizes**2, kernels, 1))
@@ -44,7 +44,7 @@ def plain_model(design, records):
         shares = pt.exp(-pt.softplus(-logits) @ first - pt.softplus(logits) @ second)
         grouped = (groups * shares[:, None]).sum(axis=-1) + (groups.sum(axis=-1) == 0)
         pm.Potential("deaths", (deaths * pt.log(grouped)).sum())
-    return model
+    return plain
 
 
 def plain_shares(design, records, posterior, rng):
@@ -90,27 +90,28 @@ def run(scratch):
     evidence = estimate.evidence
     _ = regression.SAMPLER.compiled  # Neither side is charged for compiling.
 
-    fitted, fit_seconds = timed(lambda: estimate.fitted(HEADLINE))
+    # On all the records, the plain model takes over two seconds for each draw.
+    design, records = estimate.design, evidence.records(HEADLINE)[::4]
+    fitted, seconds = timed(lambda: model.fit(design, model.level_problems(design, records)))
     effective = min(split.diagnostics.effective_draws for split in fitted.splits)
-    trace = sample_plainly(
-        estimate.design, evidence.records(HEADLINE), 400, tune=400, nuts_sampler="pymc"
-    )
+    trace = sample_plainly(design, records, 400, tune=400, nuts_sampler="pymc")
     plain = diagnose({"z": trace["posterior"]["z"].to_numpy()}, 0).effective_draws
     yield Comparison(
-        "effective draws a second, the full model of suicide methods",
-        effective / fit_seconds,
+        f"effective draws, the suicide model on {len(records)} records",
+        effective / seconds,
         plain / trace["posterior"].attrs["sampling_time"],
-        unit="/s",
+        unit="a second",
         more_is_better=True,
     )
 
+    _, fit_seconds = timed(lambda: estimate.fitted(HEADLINE))
     every = holdouts.folds(evidence, scored_records(evidence, data))
     folds = [fold for fold in every if fold.holdout == "country"]
     sample = folds[:: len(folds) // FOLDS_TIMED][:FOLDS_TIMED]
     _, ours = timed(lambda: [reweighted_score(estimate, fold) for fold in folds])
     _, fresh = timed(lambda: [fresh_score(estimate, fold) for fold in sample])
     yield Comparison(
-        f"validate, the full model in {len(folds)} folds (fresh fits timed on {len(sample)})",
+        f"`validate`, the full model in {len(folds)} folds (fresh fits timed on {len(sample)})",
         fit_seconds + ours,
         fresh * len(folds) / len(sample),
         goal=3,
