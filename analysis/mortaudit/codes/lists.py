@@ -75,12 +75,14 @@ def select(cause: CodeSet, list_name: str, present: Iterable[str]) -> Selection 
         return Selection(frozenset([cause_list.total]), frozenset([cause_list.total]))
     if not cause_list.detailed:
         return _select_categories(whole, core, list_name)
-    return _select_codes(whole, core, cause_list.revision, frozenset(present) - {cause_list.total})
+    return _select_codes(whole, core, cause_list, frozenset(present))
 
 
-@lru_cache(maxsize=256)
-def _select_codes(whole: Codes, core: Codes, revision: int, present: frozenset[str]) -> Selection:
-    rows, first, last = _extents(present, revision)
+def _select_codes(
+    whole: Codes, core: Codes, listed: CauseList, present: frozenset[str]
+) -> Selection:
+    revision = listed.revision
+    rows, first, last = _extents(present, revision, listed.total)
     inside, near = np.zeros((2, len(rows)), bool)
     for start, end in whole.spans:
         inside |= (start <= first) & (last <= end)
@@ -90,10 +92,12 @@ def _select_codes(whole: Codes, core: Codes, revision: int, present: frozenset[s
     return Selection(lower, lower.union(row for row, codes in unsure.items() if codes & core))
 
 
-@lru_cache(maxsize=16)
-def _extents(present: frozenset[str], revision: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+@lru_cache(maxsize=8)
+def _extents(
+    present: frozenset[str], revision: int, total: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows that are codes, with where each one's codes start and end."""
-    spans = {row: found for row in present if (found := covered_by(row, revision).spans)}
+    spans = {row: found for row in present - {total} if (found := covered_by(row, revision).spans)}
     first, last = [s[0][0] for s in spans.values()], [s[-1][1] for s in spans.values()]
     return np.array(list(spans), object), np.array(first), np.array(last)
 

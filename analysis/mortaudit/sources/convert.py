@@ -110,9 +110,12 @@ def _write_deaths(name: str, rows: pl.DataFrame, target: Path) -> _Written:
 
 def _write_index(name: str, folder: Path, parts: pl.DataFrame) -> None:
     if (split := parts.filter(parts.select(table.SLICE).is_duplicated())).height:
-        units = split.select("iso3", "year").unique()
+        # Only a slice that spans batches can hide a repeat from them.
+        units = split.select("iso3", "year").unique().lazy()
         rows = pl.scan_parquet(folder / "deaths-*.parquet").select(_KEY)
-        _refuse_repeats(name, rows.join(units.lazy(), ["iso3", "year"], "semi").collect())
+        _refuse_repeats(
+            name, rows.join(units, ["iso3", "year"], "semi").collect(engine="streaming")
+        )
     slices = table.combine(parts)
     if (mixed := slices.filter(pl.col("list").n_unique().over(table.UNIT) > 1)).height:
         iso3, year = mixed.select("iso3", "year").row(0)
