@@ -275,7 +275,7 @@ def _of_methods(data: Dataset, span: Window, thresholds: Thresholds) -> _Judged:
         "undetermined_share": undetermined / (undetermined + suicides),
     }
     shares = (value.fill_nan(None).alias(name) for name, value in figures.items())
-    states = _by_state(judged, span, *shares, pl.any("at_least"))
+    states = _by_state(judged, span, *shares, pl.col("at_least").any())
     # Where injuries share one code, the few recorded suicides are no count of them.
     countable = pl.col("status").is_in(["usable", "weak"])
     states = states.with_columns(pl.when(countable).then(pl.col(*figures, "at_least")))
