@@ -32,6 +32,8 @@ REQUIRED = (
     "mort_pop.zip",
 )
 OPTIONAL = ("morticd07.zip", "morticd08.zip", "morticd09.zip", "morticd10_add.zip")
+HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; mortaudit/{mortaudit.__version__})"}
+"""Some servers refuse Python's default name."""
 MAX_PARTS = 30
 _STRAY_GAPS = 0.002
 """The share of listed country-years that may be missing for no fault of the download."""
@@ -61,11 +63,9 @@ def fetch(base_url: str = BASE_URL, *, release: str | None = None) -> ingest.Upd
     """
     if not base_url.lower().startswith(("http://", "https://")):
         raise InputError(f"{base_url!r} is not a web address; for a folder use `mortaudit ingest`.")
-    # WHO's server is reported to refuse the default name of Python's clients.
-    headers = {"User-Agent": f"Mozilla/5.0 (compatible; mortaudit/{mortaudit.__version__})"}
     with (
         store.updating() as manifest,
-        httpx.Client(headers=headers, timeout=60, follow_redirects=True) as client,
+        httpx.Client(headers=HEADERS, timeout=60, follow_redirects=True) as client,
     ):
         server, before = _Server(client, base_url.rstrip("/") + "/", manifest), manifest.current
         held = releases.open_release(before).slices if before else None
