@@ -16,11 +16,11 @@ COVARIATES = {
 }
 GROUPINGS = ("region", "subregion", "income", "religion")
 EFFECTS = (
-    *(*COVARIATES, "unregistered", *GROUPINGS),
+    *(*COVARIATES, *GROUPINGS),
     *("near", "far", "alike", "alike_and_far", "country"),
 )
 MODELLED = [
-    *(*COVARIATES, "unregistered", *GROUPINGS, "latitude", "longitude"),
+    *(*COVARIATES, *GROUPINGS, "latitude", "longitude"),
     *("suicides", "female", "lower", "upper"),
 ]
 """The columns of `member_states` that bear on an estimate."""
@@ -37,7 +37,6 @@ def _states() -> pd.DataFrame:
     for name in ("covariates", "intervals"):
         states = states.join(reference.bundled(f"suicide/{name}.csv").to_pandas().set_index("iso3"))
     who = reference.estimated_suicides()
-    states["unregistered"] = states.index.isin(who["iso3"][who["grade"] == "very low"])
     estimated = who.pivot(index="iso3", columns="sex", values="suicides")
     by_sex = estimated[["male", "female"]]
     usual = by_sex["female"].sum() / by_sex.sum(axis=None)
@@ -51,8 +50,7 @@ def member_states() -> pd.DataFrame:
     """By ``iso3``: names, groupings, covariates, and WHO's estimated ``suicides``.
 
     ``female`` is women's share of those, and ``lower`` and ``upper`` are the ends of WHO's
-    interval for 2019 as multiples of its estimate. ``unregistered`` states have WHO's lowest grade
-    for death registration.
+    interval for 2019 as multiples of its estimate.
     """
     return _states().copy()
 
@@ -75,7 +73,7 @@ def standardised(states: pd.DataFrame) -> pd.DataFrame:
 def kernels(states: pd.DataFrame) -> np.ndarray:
     """``[effect, state, state]``: the covariance that each of `EFFECTS` has at size 1."""
     covariates = standardised(states).to_numpy()
-    slopes = [np.outer(values, values) for values in [*covariates.T, states["unregistered"] * 1.0]]
+    slopes = [np.outer(values, values) for values in covariates.T]
     groups = [np.equal.outer(*[pd.factorize(states[name])[0]] * 2) for name in GROUPINGS]
     north, east = np.radians(states[["latitude", "longitude"]].to_numpy().T)
     globe = np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], 1)

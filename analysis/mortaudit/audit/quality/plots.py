@@ -46,8 +46,9 @@ def overview(audit: Quality) -> p9.ggplot:
         shown = rows.groupby("iso3")["rank"].sum().nlargest(MOST_COLUMNS).index
         rows = rows[rows.iso3.isin(shown)].assign(column=rows.iso3)
     else:
+        many = rows.year.nunique() > 6
         rows = rows[rows.year.isin(np.unique(rows.year)[-MOST_COLUMNS:])]
-        rows = rows.assign(column=[f"’{year % 100:02}" for year in rows.year])
+        rows = rows.assign(column=[f"’{y % 100:02}" if many else str(y) for y in rows.year])
     rows["column"] = pd.Categorical(rows.column, rows.sort_values(["iso3", "year"]).column.unique())
     titles = [check.title for check in CHECKS.values()]
     rows = rows.assign(
