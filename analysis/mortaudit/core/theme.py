@@ -6,7 +6,7 @@ import pandas as pd
 import plotnine as p9
 
 # The UK Analysis Function's palette, whose neighbours differ in lightness as well as hue.
-BLUE, TEAL, MAROON, ORANGE, CHARCOAL, PURPLE = PALETTE = (
+BLUE, TEAL, MAROON, ORANGE, CHARCOAL, PURPLE = (
     "#12436D",
     "#28A197",
     "#801650",

@@ -52,8 +52,3 @@ def containing_areas() -> dict[str, list[str]]:
 def estimated_suicides() -> pd.DataFrame:
     """WHO's estimates: ``iso3``, ``sex`` (male, female, all), ``suicides``, quality ``grade``."""
     return bundled("estimated_suicides.csv").to_pandas()
-
-
-def un_totals() -> pd.DataFrame:
-    """The UN's mid-year ``population`` and ``deaths``, by ``iso3`` and ``year``."""
-    return bundled("un_totals.parquet").to_pandas()
