@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import textwrap
+
 import pandas as pd
 import plotnine as p9
 
@@ -105,7 +107,7 @@ def mix(shares: pd.DataFrame) -> p9.ggplot:
             p9.aes(label="share.map(percent)", y="share + 0.03"), shown, ha="left", size=9
         )
         + p9.geom_point(data=hidden, shape="x", color=theme.CHARCOAL)
-        + p9.facet_wrap("method", nrow=1, labeller=lambda title: title.replace(" and", "\nand"))
+        + p9.facet_wrap("method", nrow=1, labeller=lambda title: textwrap.fill(title, 12))
         + p9.scale_x_discrete(limits=list(rows.name.cat.categories))
         + p9.coord_flip(ylim=(0, 1.3))
         + theme.theme(0.8 + 0.26 * rows.name.nunique(), grid="")

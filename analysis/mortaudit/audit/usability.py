@@ -166,7 +166,7 @@ def _suicide_figures(data: Dataset) -> pl.DataFrame:
     judged = _judged(data, held, DETAILED, "the list of causes gives no methods")
     return judged.join(_estimates(), COUNTRY_YEAR, "left").with_columns(
         pl.col("estimated").fill_null(
-            pl.col("iso3").replace_strict(_base_estimates(), default=None)
+            pl.col("iso3").replace_strict(reference.suicides_by_state(), default=None)
         )
     )
 
@@ -214,16 +214,10 @@ def _judged(data: Dataset, held: pl.DataFrame, able: list[str], too_coarse: str)
 
 
 @cache
-def _base_estimates() -> dict[str, float]:
-    estimates = reference.bundled("estimated_suicides.csv").filter(sex="all")
-    return dict(estimates.select("iso3", pl.col("suicides").cast(pl.Float64)).iter_rows())
-
-
-@cache
 def _estimates() -> pl.DataFrame:
     """WHO's one estimate, carried to other years at the same rate."""
     people = pl.col("population")
     base = people.filter(pl.col("year") == reference.ESTIMATE_YEAR).first().over("iso3")
-    estimate = pl.col("iso3").replace_strict(_base_estimates(), default=None)
+    estimate = pl.col("iso3").replace_strict(reference.suicides_by_state(), default=None)
     totals = reference.bundled("un_totals.parquet")
     return totals.select(*COUNTRY_YEAR, estimated=estimate * (people / base))

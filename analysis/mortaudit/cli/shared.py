@@ -60,10 +60,8 @@ def show(result: Result, options: Options) -> int:
     elif form == "csv":
         text = export.to_csv(result.held())
     else:
-        text = (
-            "\n\n".join(filter(None, [_aligned(frames.cells(result.held())), result.summary()]))
-            + "\n"
-        )
+        table = _aligned(frames.cells(result.held()))
+        text = "\n\n".join(filter(None, [table, result.summary()])) + "\n"
     if out:
         write_whole(out, text)
     else:

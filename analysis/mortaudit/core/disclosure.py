@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,11 @@ SMALLEST_SHOWN = 10
 """A count from 1 up to, not including, this is never published."""
 
 
+def small(counts: Any) -> Any:
+    """Whether a count, or each of an array of them, is one that is never published."""
+    return (counts > 0) & (counts < SMALLEST_SHOWN)
+
+
 def hidden(counts: np.ndarray) -> np.ndarray:
     """Which of a set of cells to hide, given that their total is public.
 
@@ -20,7 +25,7 @@ def hidden(counts: np.ndarray) -> np.ndarray:
     between them that subtracting the rest from the total gives none away.
     """
     counts = np.asarray(counts)
-    hide = (counts > 0) & (counts < SMALLEST_SHOWN)
+    hide = small(counts)
 
     def safe() -> bool:
         cells = int(hide.sum())

@@ -49,6 +49,13 @@ def containing_areas() -> dict[str, list[str]]:
     return dict(parts.select("iso3", pl.col("within").str.split(" ")).iter_rows())
 
 
+@cache
+def suicides_by_state() -> dict[str, float]:
+    """WHO's estimate for both sexes, by code."""
+    estimates = bundled("estimated_suicides.csv").filter(sex="all")
+    return dict(estimates.select("iso3", pl.col("suicides").cast(pl.Float64)).iter_rows())
+
+
 def estimated_suicides() -> pd.DataFrame:
     """WHO's estimates: ``iso3``, ``sex`` (male, female, all), ``suicides``, quality ``grade``."""
     return bundled("estimated_suicides.csv").to_pandas()

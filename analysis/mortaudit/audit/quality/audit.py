@@ -6,6 +6,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -13,6 +14,7 @@ import polars as pl
 from mortaudit.audit.quality import breaks, facts, injuries, peers, plausibility, records
 from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.audit.quality.measure import CHECKS, Check, Measure, Unanswered
+from mortaudit.core import frames
 from mortaudit.core.errors import InputError
 from mortaudit.core.finding import SEVERITIES, Finding
 from mortaudit.core.frames import Table
@@ -62,7 +64,7 @@ class Quality(Result):
     data: Dataset
     units: Sequence[CountryYear]
 
-    @property
+    @cached_property
     def checks_failed(self) -> dict[str, list[Finding]]:
         """The findings of each check that has any. Gravest come first, and then the latest."""
         order = {unit.where: unit.year for unit in self.units}
@@ -88,14 +90,8 @@ class Quality(Result):
         """How much was checked, and how many findings there are."""
         graded = Counter(finding.severity for finding in self.findings)
         found = [counted(graded[level], level) for level in reversed(SEVERITIES) if graded[level]]
-        outcomes = self.held("figures")
-        ran = len(
-            {
-                c
-                for c, s in zip(outcomes["check"], outcomes["status"], strict=True)
-                if s != NOT_CHECKED
-            }
-        )
+        outcomes = frames.records(self.held("figures"))
+        ran = len({row["check"] for row in outcomes if row["status"] != NOT_CHECKED})
         return (
             f"{ran} of {len(CHECKS)} checks ran on {counted(len(self.units), 'country-year')}, "
             f"and gave {listing(found) if found else 'no finding'}."
@@ -107,7 +103,7 @@ class Quality(Result):
 
         if check is not None and check not in CHECKS:
             raise InputError(f"There is no check {check!r}; choose from {listing(CHECKS, 'or')}.")
-        return plots.overview(self) if check is None else plots.of_check(self, check)[0]
+        return plots.overview(self) if check is None else plots.of_check(self, check).plot
 
     def to_json(self) -> Any:
         """The findings, each with its figures."""

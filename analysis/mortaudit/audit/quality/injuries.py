@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 from mortaudit.audit import tally
 from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.audit.quality.measure import Measure, Unanswered, is_small, portion, share, span
@@ -109,10 +107,11 @@ def suicide_estimate(unit: CountryYear) -> Measure:
     unit.require_whole_country()
     least, most = unit.count("suicide")
     base, years = reference.ESTIMATE_YEAR, range(unit.years[0], unit.year + 1)
-    if unit.iso3 not in _estimates() or max(abs(year - base) for year in years) > _ESTIMATE_REACH:
+    estimate = reference.suicides_by_state().get(unit.iso3)
+    if estimate is None or max(abs(year - base) for year in years) > _ESTIMATE_REACH:
         raise Unanswered(f"WHO's estimate is for Member States, and for years near {base}")
     people = sum(un_figures(unit.iso3, year).population for year in years)
-    expected = _estimates()[unit.iso3] * people / un_figures(unit.iso3, base).population
+    expected = estimate * people / un_figures(unit.iso3, base).population
     lower, upper = (count / _enough(expected, "suicides") for count in (least, most))
     withheld = unit.protect and is_small(least)
     ratio = "" if withheld else f" ({span(share(lower), share(upper))})"
@@ -123,9 +122,3 @@ def suicide_estimate(unit: CountryYear) -> Measure:
     )
     figures = {"deaths": least, "of": expected}
     return Measure.between(lower, upper, sentence, figures=figures, withheld=withheld)
-
-
-@cache
-def _estimates() -> dict[str, float]:
-    estimates = reference.bundled("estimated_suicides.csv").filter(sex="all")
-    return dict(estimates.select("iso3", "suicides").iter_rows())

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from mortaudit.core.disclosure import SMALLEST_SHOWN
+from mortaudit.core.disclosure import SMALLEST_SHOWN, small
 from mortaudit.core.finding import SEVERITIES, Severity
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import number, percent
@@ -99,7 +99,7 @@ def span(lower: str, upper: str) -> str:
 
 def is_small(*counts: float) -> bool:
     """Whether any of these counts is one that a report never shows."""
-    return any(0 < count < SMALLEST_SHOWN for count in counts)
+    return any(map(small, counts))
 
 
 def portion(

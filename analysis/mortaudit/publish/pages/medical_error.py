@@ -227,7 +227,7 @@ def _best_case(page: Page, found: Reanalysis) -> Markup:
 def _protected(counts: pd.DataFrame) -> pd.DataFrame:
     """The page gives no exact total of these, so a small count needs no complement."""
     recent = counts[counts["year"] > counts["year"].max() - _YEARS_SHOWN]
-    small = recent["deaths"].between(1, disclosure.SMALLEST_SHOWN - 1)
+    small = disclosure.small(recent["deaths"])
     return recent.assign(deaths=recent["deaths"].astype("Int64").mask(small), suppressed=small)
 
 

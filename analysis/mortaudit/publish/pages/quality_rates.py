@@ -13,7 +13,7 @@ from markupsafe import Markup
 from mortaudit.audit import trends
 from mortaudit.audit.deaths import deaths
 from mortaudit.audit.quality import Quality, plots
-from mortaudit.audit.quality.measure import is_small, share, span
+from mortaudit.audit.quality.measure import share, span
 from mortaudit.audit.rates import FEW_DEATHS
 from mortaudit.core import disclosure, theme
 from mortaudit.core.words import number, period
@@ -53,7 +53,7 @@ def build(page: Page, audit: Quality, years: Window, source: str) -> Rates | Non
     table = table[table.deaths_min.notna()]
     if table.empty:
         return None
-    small = table.deaths_min.map(is_small).astype(bool) & unit.protect
+    small = disclosure.small(table.deaths_min.astype(int)) & unit.protect
     shown = _without(table, small).assign(
         period=[period(*audit.data.periods.get(year, (year, year))) for year in table.year]
     )

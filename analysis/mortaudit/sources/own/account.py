@@ -81,10 +81,8 @@ def _repeats(plan: Plan, entries: Entries) -> np.ndarray | None:
         if found.identifiers is None:
             return None
         # Registers often number their certificates afresh in each year and region.
-        keys = found.identifiers.copy()
-        for key in ("country", "year", "region"):
-            keys *= np.uint64(1_000_003)
-            keys += entries.axes[key].ids.view(np.uint32)
+        places = (entries.axes[key].ids for key in ("country", "year", "region"))
+        keys = cells.hashed([found.identifiers, *places], len(found.lines))
         ordered = np.sort(keys)
         twice = ordered[1:][ordered[1:] == ordered[:-1]]
         repeats = np.zeros(len(keys), bool)

@@ -93,7 +93,7 @@ def read(name: str, plan: Plan) -> tuple[Cells, Cells | None]:
     unused = {i: found[i] for i in plan.unused if i in found and not plan.records}
     totals = [column.map(_is_total) for column in unused.values()]
     summed = sum(totals, np.zeros(length, np.int16))
-    wording = _hash(
+    wording = hashed(
         [(c.codes + 1) * says for c, says in zip(unused.values(), totals, strict=True)], length
     )
     if not plan.records:
@@ -102,7 +102,7 @@ def read(name: str, plan: Plan) -> tuple[Cells, Cells | None]:
         total = any_of([column.map(labels.says_total) for column in texts], length)
         blanks = {role: total & ~column.map(bool) for role, column in given.items()}
         given = {role: column.replaced(blanks[role], "total") for role, column in given.items()}
-    detail = _hash([column.codes for column in unused.values()], length)
+    detail = hashed([column.codes for column in unused.values()], length)
     ones = np.ones(length)
     rows = Cells(lines, given, ones, ones, summed, wording, detail, identifiers, stated)
     people = np.zeros(length, bool)
@@ -134,10 +134,12 @@ def _is_total(text: str) -> bool:
     return text[:1].isalpha() and labels.common(text) is Label.TOTAL
 
 
-def _hash(numbers: list[np.ndarray], length: int) -> np.ndarray:
+def hashed(numbers: Iterable[np.ndarray], length: int) -> np.ndarray:
+    """One hash for each of ``length`` rows, from several columns of whole numbers."""
     found = np.zeros(length, np.uint64)
     for part in numbers:
-        found = found * np.uint64(1_000_003) + part.astype(np.uint64)
+        found *= np.uint64(1_000_003)
+        np.add(found, part, out=found, dtype=np.uint64, casting="unsafe")
     return found
 
 
