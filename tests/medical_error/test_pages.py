@@ -60,6 +60,7 @@ def test_death_certificates_come_from_the_store_with_small_counts_hidden(report)
     assert not shown["deaths"].between(1, 9).any()
     assert shown.query("year == 2021")["suppressed"].sum() == 1
     assert "5,940" not in report.source
+    assert "about 87% were complications" in report.source  # 3,091 of 3,546, in 2022.
 
 
 def test_the_report_stands_without_us_certificates(monkeypatch, tmp_path):

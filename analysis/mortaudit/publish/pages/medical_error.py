@@ -232,12 +232,13 @@ def _protected(counts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _latest_certificates(counts: pd.DataFrame) -> dict[str, float] | None:
-    """The latest year's total, and its share in Y83-Y84, both too rough to subtract from."""
+    """The latest year's total and its share in Y83-Y84, from only the counts that are shown."""
     latest = counts[(counts["year"] == counts["year"].max()) & (counts["block"] != "Y88")]
-    if not (total := round(latest["deaths"].sum(), -2)):
+    shown = _protected(latest).set_index("block")["deaths"].dropna()
+    if "Y83-Y84" not in shown or not (total := round(shown.sum(), -2)):
         return None
-    share = latest.set_index("block")["deaths"]["Y83-Y84"] / latest["deaths"].sum()
-    return {"year": latest["year"].max(), "total": total, "no_mishap": round(share * 20) / 20}
+    share = shown["Y83-Y84"] / shown.sum()
+    return {"year": latest["year"].max(), "total": total, "no_mishap": share}
 
 
 def _certificates(page: Page, counts: pd.DataFrame) -> Markup:
