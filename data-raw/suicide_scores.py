@@ -21,7 +21,7 @@ def validation():
         "input_hash": gather_evidence(data).input_hash,
         "release": f"{data.published:%B %Y}",
         "years": found.years,
-        **{name: getattr(found, name).round(4) for name in ("table", "comparisons", "by_method")},
+        **{name: getattr(found, name).round(6) for name in ("table", "comparisons", "by_method")},
     }
     scores.VALIDATION.write_text(to_json(content, indent=1) + "\n")
     print(found.table.to_string(index=False))
