@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from mortaudit.audit import grouping, trends
+from mortaudit.audit import grouping, parts, trends
+from mortaudit.audit.grouping import WHO_REGION
 from mortaudit.audit.tally import tally
 from mortaudit.codes import ages as age_bands
 from mortaudit.codes.sets import CodeSet, code_set, method_groups, named_sets
@@ -18,7 +19,7 @@ from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import Result
 from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
-from mortaudit.sources import choose, reference
+from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset, within
 from mortaudit.sources.table import SEXES, UNIT
 
@@ -30,7 +31,6 @@ _COUNTS = ["deaths", "deaths_min", "deaths_max"]
 _CRUDE = ["population", "rate", "rate_lower", "rate_upper"]
 _STANDARDISED = ["asr", "asr_lower", "asr_upper"]
 _REDISTRIBUTED = ["redistributed", "redistributed_rate", "redistributed_asr"]
-_MOST_NAMED = 8
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -38,7 +38,8 @@ class Deaths(Result):
     """Deaths from one cause.
 
     The table has the columns asked for, then ``deaths`` (empty unless exact), ``deaths_min``,
-    ``deaths_max``, the rates per 100,000, and a ``reason`` wherever the count is not exact. With
+    ``deaths_max``, the rates per 100,000, and a ``reason`` wherever the count is not exact. A sum
+    over areas that were not named has the number of ``areas`` that it holds. With
     ``trend`` it has a row for each series: ``change``, ``change_lower`` and ``change_upper``.
 
     Attributes:
@@ -106,20 +107,39 @@ def deaths(
     countries, span = data.countries(country), None if years is None else window(years)
     selected = data.slices.filter(within(countries, span))
     unread = _listed_but_not_held(data, countries, span)
-    slices = _counted_once(selected, asked)
+    by_who_region = "region" in asked and not data.has_own_regions
+    keys = asked
+    if by_who_region and "iso3" not in asked:
+        keys = [WHO_REGION if key == "region" else key for key in asked]
+    slices = parts.counted_once(selected, keys)
     if slices.is_empty() and not (countries or selected.height):
         held = periods(data.slices["year"]) or "no year"
         raise InputError(f"{data.name} has deaths for {held}; choose other years, or run `fetch`.")
 
-    table = _table(data, causes, slices, asked, _layout(ages), rates) if slices.height else None
-    if redistribute and table is not None:
-        table = grouping.with_redistribution(table, data, slices, asked)
-    gaps = _gaps(selected, slices, unread, asked, countries, span)
-    notes = _notes(data, counted_cause, selected, slices, unread, asked, span)
-    tidy = _tidy(table, gaps, asked, rates, redistribute, data.periods)
-    series = [key for key in asked if key != "year"]
+    table = None
+    if slices.height:
+        unreported = parts.unreported(data, slices, keys, countries, span)
+        table = _table(data, causes, slices, unreported, keys, _layout(ages), rates)
+        if redistribute:
+            table = grouping.with_redistribution(table, data, slices, keys)
+    gaps = parts.gaps(data, selected, slices, unread, keys, countries, span)
+    notes = list(_notes(data, counted_cause, selected, slices, unread))
+    tidy = _tidy(table, gaps, keys, rates, redistribute, data.periods)
+    if by_who_region and "iso3" in asked:
+        whole = pl.col("region").fill_null("") == ""
+        tidy = tidy.with_columns(
+            region=pl.when(whole).then(grouping.who_region()).otherwise("region")
+        )
+    tidy = tidy.rename({WHO_REGION: "region"}, strict=False)
+    if trend:
+        tidy = trends.yearly_change(to_pandas(tidy), [key for key in asked if key != "year"])
+    elif "areas" in tidy and (countries or (data.reading and data.slices["iso3"].n_unique() == 1)):
+        tidy = tidy.drop("areas")
+    elif "areas" in tidy:
+        tidy = tidy.with_columns(pl.col("areas").str.count_matches(" ") + 1)
+        notes.append("Each row sums only the areas that report, whose number is in `areas`.")
     return Deaths(
-        table=trends.yearly_change(to_pandas(tidy), series) if trend else tidy,
+        table=tidy,
         notes=(*notes, *data.remarks),
         cause=counted_cause,
         by=tuple(asked),
@@ -164,23 +184,11 @@ def _listed_but_not_held(
     return unread
 
 
-def _counted_once(selected: pl.DataFrame, asked: list[str]) -> pl.DataFrame:
-    """The slices to add up: no region beside its country, no state beside a union that held it."""
-    slices = selected if "region" in asked and "iso3" in asked else selected.filter("counted")
-    if "iso3" in asked:
-        return slices
-    pairs = [
-        (part, whole) for part, wholes in reference.containing_areas().items() for whole in wholes
-    ]
-    wholes = slices.select("year", whole="iso3").unique()
-    inside = pl.DataFrame(pairs, ["iso3", "whole"], orient="row").join(wholes, "whole")
-    return slices.join(inside, ["iso3", "year"], "anti")
-
-
 def _table(
     data: Dataset,
     causes: dict[str, CodeSet],
     slices: pl.DataFrame,
+    unreported: pl.DataFrame,
     asked: list[str],
     layout: int,
     rates: bool,
@@ -191,40 +199,12 @@ def _table(
     groups = grouping.summed(tallies.rename({"label": "method"}), keys)
     if rates:
         groups = grouping.with_population(groups, data, slices, keys)
+    groups = grouping.with_unreported(groups, unreported)
     if standardise:
         groups = grouping.with_standardised_rates(groups)
     if "age" in asked:
         groups = grouping.by_age(groups, keys, layout, data.ages)
     return grouping.with_crude_rates(groups) if rates else groups
-
-
-def _gaps(
-    selected: pl.DataFrame,
-    slices: pl.DataFrame,
-    unread: pl.DataFrame,
-    asked: list[str],
-    countries: list[str] | None,
-    span: Window | None,
-) -> pl.DataFrame:
-    """Rows of unknowns for what was asked for by name, or has only regions, and has no count."""
-    keys = [key for key in ("iso3", "year") if key in asked]
-    reasons = [
-        (selected, "the data cover only part of the country"),
-        (unread if countries else unread.clear(), "WHO holds these data, but the store does not"),
-    ]
-    if countries:
-        named = pl.DataFrame({"iso3": countries})
-        years = (
-            pl.int_range(span[0], span[1] + 1, dtype=pl.Int32) if span else pl.lit(None, pl.Int32)
-        )
-        reasons.append((named.join(pl.select(year=years), how="cross"), "there are no data"))
-    gaps = pl.concat(rows.select("iso3", "year", reason=pl.lit(why)) for rows, why in reasons)
-    if slices.height and not keys:
-        return gaps.clear()
-    if not span:
-        gaps = gaps.join(slices, "iso3", "anti").unique("iso3", keep="first")
-    gaps = gaps.join(slices, keys, "anti").unique(keys, keep="first") if keys else gaps.head(1)
-    return gaps.select(*keys, "reason")
 
 
 def _tidy(
@@ -238,26 +218,29 @@ def _tidy(
     rated = [*_CRUDE, *([] if "age" in asked else _STANDARDISED), "few_deaths", "denominator"]
     shared_out = _REDISTRIBUTED[: 3 if rates else 1] if redistribute else []
     spanned = ["years"] if pooled or "year" not in asked else []
-    columns = [*asked, *_COUNTS, *(rated if rates else []), *shared_out, *spanned]
-    types = dict.fromkeys([*KEYS, "years", "denominator"], pl.String) | {
+    areas = [] if "iso3" in asked else ["areas"]
+    columns = [*asked, *_COUNTS, *(rated if rates else []), *shared_out, *spanned, *areas]
+    if table is not None and areas:
+        table = table.with_columns(pl.col("areas").list.join(" "))
+    types = dict.fromkeys([*KEYS, WHO_REGION, "years", "areas", "denominator"], pl.String) | {
         **dict.fromkeys([*_CRUDE, *_STANDARDISED, *_REDISTRIBUTED], pl.Float64),
         **dict.fromkeys([*_COUNTS, "population", "year", "age_start"], pl.Int64),
         "few_deaths": pl.Boolean,
     }
-    parts = [pl.Schema(types).to_frame(), gaps]
+    blocks = [pl.Schema(types).to_frame(), gaps]
     if table is not None and spanned:
         held = table["years"].to_list() if "years" in table else table.select("year").rows()
         within_each = {last: range(first, last + 1) for first, last in pooled.values()}
         texts = [periods(y for last in row for y in within_each.get(last, [last])) for row in held]
-        parts.append(table.with_columns(years=pl.Series(texts, dtype=pl.String)))
+        blocks.append(table.with_columns(years=pl.Series(texts, dtype=pl.String)))
     elif table is not None:
-        parts.append(table)
+        blocks.append(table)
     orders = {
         "sex": pl.col("sex").cast(pl.Enum(SEXES)),
         "age": pl.col("age_start"),
         "method": pl.col("method").cast(pl.Enum(list(method_groups())), strict=False),
     }
-    rows = pl.concat(parts, how="diagonal_relaxed")
+    rows = pl.concat(blocks, how="diagonal_relaxed")
     rows = rows.sort([orders.get(key, key) for key in asked] or "reason", nulls_last=True)
     exact = pl.when(pl.col("deaths_min") == pl.col("deaths_max")).then("deaths_min")
     return rows.with_columns(deaths=exact).select(*columns, "reason")
@@ -269,39 +252,23 @@ def _notes(
     selected: pl.DataFrame,
     slices: pl.DataFrame,
     unread: pl.DataFrame,
-    asked: list[str],
-    span: Window | None,
 ) -> Iterator[str]:
     if (left_out := selected.join(slices, UNIT, "anti")).height:
         yield (
             "Left out, as part of a country or of a union that is counted whole, or as no more "
-            f"than a part: {_named(data, left_out)}."
+            f"than a part: {parts.named(data, left_out)}."
         )
     if unread.height and not data.summary:
         yield f"WHO lists {counted(unread.height, 'more country-year')} than the store holds."
-    if "year" not in asked and span and slices.height:
-        held = slices.group_by("iso3").agg(pl.col("year").n_unique())["year"]
-        if short := int((held <= span[1] - span[0]).sum()):
-            yield f"Sums cover the years reported, and {counted(short, 'area')} did not report all."
     if (faulty := slices.filter(pl.col("age_faults") > 0)).height:
         yield (
             "Some age cells contradict their stated format or total, and are merged into wider "
-            f"bands or counted as of unknown age: {_named(data, faulty)}."
+            f"bands or counted as of unknown age: {parts.named(data, faulty)}."
         )
     condensed = slices.filter(pl.col("list").is_in(["101", "UE1"]))
     if cause.sequelae.get(10) and condensed.height:
-        yield f"Late effects cannot be told apart, and are left out, in {_named(data, condensed)}."
+        places = parts.named(data, condensed)
+        yield f"Late effects cannot be told apart, and are left out, in {places}."
     territory = data.notes.join(selected, ["iso3", "year"], "semi").sort("iso3", "year")
     for (iso3, note), rows in territory.group_by("iso3", "note", maintain_order=True):
         yield f"{data.area_name(iso3)}, {periods(rows['year'])}: {note.rstrip('.')} (WHO's note)."
-
-
-def _named(data: Dataset, slices: pl.DataFrame) -> str:
-    areas = slices.group_by("iso3", "region").agg(pl.col("year").unique()).sort("iso3", "region")
-    names = [
-        f"{' '.join(filter(None, [data.area_name(iso3), region and f'region {region}']))} "
-        f"({periods(years)})"
-        for iso3, region, years in areas.head(_MOST_NAMED).iter_rows()
-    ]
-    more = areas.height - len(names)
-    return listing([*names, f"{more} more"] if more else names)

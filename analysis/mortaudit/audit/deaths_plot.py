@@ -17,7 +17,7 @@ MAX_PANELS = 24
 
 
 def plot(result: Deaths) -> p9.ggplot:
-    """One panel for each series. An exact count is a point, bounds a bar, the unknown a gap."""
+    """One panel for each series. An exact count is a point, bounds a bar, and a floor a cross."""
     table = result.table.astype(dict.fromkeys(["deaths", "deaths_min", "deaths_max"], float))
     over_time = "year" in result.by and table.year.nunique() > 1
     varying = [key for key in result.by if table[key].nunique() > 1]
@@ -42,6 +42,9 @@ def plot(result: Deaths) -> p9.ggplot:
         + p9.expand_limits(y=0)
         + p9.labs(x="", y="Deaths", title=f"Deaths from {result.cause.title}")
     )
+    if len(floors := table[table.deaths_min.notna() & table.deaths_max.isna()]):
+        chart += p9.geom_point(p9.aes(y="deaths_min"), floors, shape="x", color=theme.ORANGE)
+        chart += p9.labs(caption="A cross is a lower bound.")
     rows = (count + 1) // 2
     if panels:
         chart += p9.facet_wrap("panel", ncol=2, scales="free_y" if over_time else "fixed")

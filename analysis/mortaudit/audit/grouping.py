@@ -2,33 +2,69 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
 
 from mortaudit.audit import rates, redistribution
 from mortaudit.audit.tally import SPARE_COLUMNS, tally
 from mortaudit.codes import ages
+from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.population import denominators
 from mortaudit.sources.table import AGE_COLUMNS
 
 AGES_SUPPRESSED = "small counts by age are suppressed"
 _PEOPLE = [f"people_{column}" for column in AGE_COLUMNS]
-_EVERYTHING = "_everything"
+EVERYTHING = "_everything"
 """A constant key, so that asking for no columns is one group like any other."""
+WHO_REGION = "who_region"
+NO_WHO_REGION = "(none)"
+
+
+def keyed(rows: pl.DataFrame, keys: Collection[str]) -> pl.DataFrame:
+    """Add the keys that follow from a row's ``iso3`` alone."""
+    regions = [who_region().alias(WHO_REGION)] if WHO_REGION in keys else []
+    return rows.with_columns(pl.lit(0).alias(EVERYTHING), *regions)
+
+
+def who_region() -> pl.Expr:
+    """The WHO region of a row's ``iso3``. Most territories are in none."""
+    return pl.col("iso3").replace_strict(reference.who_regions(), default=NO_WHO_REGION)
 
 
 def summed(tallies: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """Add up slices. One unknown slice leaves the sum with no upper bound."""
     least, most = pl.col("deaths_min"), pl.col("deaths_max")
     cells = [column for column in (*AGE_COLUMNS, *SPARE_COLUMNS) if column in tallies]
-    return tallies.group_by(pl.lit(0).alias(_EVERYTHING), *keys).agg(
-        pl.when(least.count() > 0).then(least.sum()).alias("deaths_min"),
-        pl.when(most.null_count() == 0).then(most.sum()).alias("deaths_max"),
-        pl.coalesce(pl.col("reason").filter(most.is_null()).min(), pl.min("reason")),
-        pl.col("bands").bitwise_and(),
-        *([] if "year" in keys else [pl.col("year").unique().alias("years")]),
-        *([pl.sum(*cells)] if cells else []),
+    return (
+        keyed(tallies, keys)
+        .group_by(EVERYTHING, *keys)
+        .agg(
+            pl.when(least.count() > 0).then(least.sum()).alias("deaths_min"),
+            pl.when(most.null_count() == 0).then(most.sum()).alias("deaths_max"),
+            pl.coalesce(pl.col("reason").filter(most.is_null()).min(), pl.min("reason")),
+            pl.col("bands").bitwise_and(),
+            *([] if "year" in keys else [pl.col("year").unique().alias("years")]),
+            *([] if "iso3" in keys else [pl.col("iso3").unique().sort().alias("areas")]),
+            *([pl.sum(*cells)] if cells else []),
+        )
+    )
+
+
+def with_unreported(groups: pl.DataFrame, unreported: pl.DataFrame) -> pl.DataFrame:
+    """Leave only a floor, and no population, where a group lacks ``unreported`` parts."""
+    if unreported.is_empty():
+        return groups
+    keys = unreported.drop("unreported").columns
+    lacking = pl.col("unreported")
+    whole = [name for name in ("deaths_max", "population", "denominator") if name in groups]
+    return groups.join(unreported, keys, "left").with_columns(
+        pl.when(lacking.is_null()).then(pl.col(whole)),
+        reason=pl.when(lacking.is_null())
+        .then("reason")
+        .otherwise(pl.concat_str(lacking, "reason", separator="; ", ignore_nulls=True)),
     )
 
 
@@ -36,7 +72,7 @@ def with_population(
     groups: pl.DataFrame, data: Dataset, slices: pl.DataFrame, keys: list[str]
 ) -> pl.DataFrame:
     """Add each group's person-years, null unless every country-year in it has a denominator."""
-    keys = [_EVERYTHING, *(key for key in keys if key != "method")]
+    keys = [EVERYTHING, *(key for key in keys if key != "method")]
     sexes = set(data.slices["sex"].unique()) - {"unknown"}
     wanted = slices.select(
         "iso3",
@@ -46,7 +82,8 @@ def with_population(
     ).unique()
     found = wanted.join(denominators(data, wanted), wanted.columns, "left")
     people = (
-        found.group_by(pl.lit(0).alias(_EVERYTHING), *keys[1:])
+        keyed(found, keys)
+        .group_by(keys)
         .agg(
             pl.sum("population"),
             *(pl.sum(cell).alias(name) for cell, name in zip(AGE_COLUMNS, _PEOPLE, strict=True)),
@@ -95,11 +132,12 @@ def with_redistribution(
     groups: pl.DataFrame, data: Dataset, slices: pl.DataFrame, keys: list[str]
 ) -> pl.DataFrame:
     """Add ``redistributed`` suicides, with their rates if the groups have a population."""
-    keys = [_EVERYTHING, *keys]
+    keys = [EVERYTHING, *keys]
     tallies = tally(data, redistribution.CAUSES, slices, by_age=True)
-    shared_out = redistribution.redistribute(tallies).with_columns(pl.lit(0).alias(_EVERYTHING))
+    shared_out = keyed(redistribution.redistribute(tallies), keys)
     groups = groups.join(redistribution.summed(shared_out, keys), keys, "left")
     deaths = pl.col("redistributed")
+    groups = groups.with_columns(pl.when(pl.col("deaths_max").is_not_null()).then(deaths))
     if "population" in groups:
         people = pl.when(pl.col("population") > 0).then("population")
         groups = groups.with_columns(redistributed_rate=rates.PER * deaths / people)
@@ -115,7 +153,7 @@ def with_redistribution(
 def by_age(groups: pl.DataFrame, keys: list[str], finest: int, held: int) -> pl.DataFrame:
     """A row for each band that reaches the ``held`` ages. Sexes and methods share their bands."""
     has_people = "population" in groups
-    shared = [_EVERYTHING, *(key for key in keys if key not in ("sex", "method"))]
+    shared = [EVERYTHING, *(key for key in keys if key not in ("sex", "method"))]
     own = pl.col("common_bands" if has_people else "bands")
     groups = groups.with_columns(bands=own.bitwise_and().over(shared) & finest)
     return pl.concat(

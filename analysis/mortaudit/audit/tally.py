@@ -5,11 +5,21 @@ This is the one place where rows of the deaths table become counts.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import polars as pl
 
-from mortaudit.codes.lists import DETAILED, LISTS, Selection, select
+from mortaudit.codes.lists import (
+    DETAILED,
+    LISTS,
+    Selection,
+    categories,
+    rows_inside,
+    select,
+    select_among,
+)
 from mortaudit.codes.ranges import covered_by
 from mortaudit.codes.sets import ALL, CodeSet, named_sets
 from mortaudit.core.errors import InputError
@@ -62,18 +72,64 @@ def tally(
                 f"The bundled summary has only groups of codes, and cannot count {cause.title}; "
                 "run `mortaudit fetch` for the whole database."
             )
-    sums = _sums(data, selections, slices, by_age)
-    found = (
-        slices.with_columns(is_lumped=is_lumped())
-        .join(_rules(causes, selections, slices), ["list", "covers"])
-        .join(sums, [*SLICE, "label"], "left")
+    slices = slices.with_columns(is_lumped=is_lumped())
+    found = _selected(data, causes, selections, slices, by_age)
+    if again := list(_from_rows_sent(data, causes, selections, found, slices, by_age)):
+        redone = pl.concat(again)
+        found = pl.concat([found.join(redone, [*SLICE, "label"], "anti"), redone])
+    return _bounded(found, by_age)
+
+
+def _from_rows_sent(
+    data: Dataset,
+    causes: Mapping[str, CodeSet],
+    selections: Selections,
+    found: pl.DataFrame,
+    slices: pl.DataFrame,
+    by_age: bool,
+) -> Iterator[pl.DataFrame]:
+    """Count again the condensed slices that lack a row, but may have its children or its parent."""
+    for (label, name), usual in selections.items():
+        cause = causes[label]
+        if LISTS[name].detailed or not usual or cause is ALL:
+            continue
+        if (inside := rows_inside(cause, name)) <= usual.lower:
+            continue
+        lacking = found.filter(pl.col("found") < pl.col("needed"), label=label, list=name)
+        if lacking.is_empty():
+            continue
+        wanted = pl.col("cause").is_in([LISTS[name].total, *categories(name)])
+        rows = data.rows.filter(wanted, list=name).join(lacking.lazy(), SLICE, "semi").collect()
+        sent = rows.filter(pl.col("cause").is_in(list(inside))).group_by(SLICE).agg("cause")
+        alike = defaultdict(list)
+        for position, present in enumerate(sent["cause"].to_list()):
+            alike[select_among(cause, name, present)].append(position)
+        for chosen, positions in alike.items():
+            yield _selected(
+                replace(data, rows=rows.lazy()),
+                {label: cause},
+                {(label, name): chosen},
+                slices.join(sent[positions], SLICE, "semi"),
+                by_age,
+            )
+
+
+def _selected(
+    data: Dataset,
+    causes: Mapping[str, CodeSet],
+    selections: Selections,
+    slices: pl.DataFrame,
+    by_age: bool,
+) -> pl.DataFrame:
+    """Each slice with the rules and the sums of each cause's selection."""
+    found = slices.join(_rules(causes, selections, slices), ["list", "covers"]).join(
+        _sums(data, selections, slices, by_age), [*SLICE, "label"], "left"
     )
     cells = [*AGE_COLUMNS, *SPARE_COLUMNS] if by_age else []
-    found = found.with_columns(
+    return found.with_columns(
         pl.col("recorded", "most", "found", *cells).fill_null(0),
         pl.col("unbounded", "straddled").fill_null(False),
     )
-    return _bounded(found, by_age)
 
 
 def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
@@ -137,7 +193,7 @@ def _rules(
         for label, cause in causes.items():
             chosen, core = selections[label, name], cause.core(revision)
             lump = covered_by(LISTS[name].lump[0], revision) if LISTS[name].lump else None
-            keeps_lump = cause is ALL or bool(lump and lump & core)
+            keeps_lump = cause is ALL or injuries <= core or bool(lump and lump & core)
             rules.append(
                 (
                     name,

@@ -73,6 +73,8 @@ def _change(series: pd.DataFrame) -> dict[str, object]:
     series = series[series.deaths.notna()]
     deaths, years = series.deaths.to_numpy(float), series.year.to_numpy(float)
     found: dict[str, object] = {"years": periods(series.year)}
+    if "areas" in series and series.areas.nunique() > 1:
+        return found | {"reason": "the areas that report differ between years; name the countries"}
     if (deaths > 0).sum() < FEWEST_YEARS or deaths.sum() < FEWEST_DEATHS:
         return found | {"reason": "too few deaths, or too few years with an exact count"}
     measure, exposure = "count", None

@@ -24,19 +24,21 @@ class CauseList:
         detailed: Whether its rows are disjoint ICD codes. If not, they are categories, with
             parents beside their children.
         lump: Where a country that reports no external causes puts all its injuries.
+        merged: Rows that a few countries send in place of several of the list's own.
     """
 
     revision: int
     total: str
     detailed: bool = False
     lump: tuple[str, ...] = ()
+    merged: tuple[str, ...] = ()
 
 
 _Y34 = ("Y34", "Y349")
 LISTS = {
-    "07A": CauseList(7, "A000", lump=("CH17",)),
+    "07A": CauseList(7, "A000", lump=("CH17",), merged=("S47",)),
     "07B": CauseList(7, "B000", lump=("CH17",)),
-    "08A": CauseList(8, "A000", lump=("CH17",)),
+    "08A": CauseList(8, "A000", lump=("CH17",), merged=("S47",)),
     "08B": CauseList(8, "B000", lump=("CH17",)),
     "09A": CauseList(9, "B00", lump=("CH17",)),
     "09B": CauseList(9, "B00", lump=("CH17",)),
@@ -74,8 +76,25 @@ def select(cause: CodeSet, list_name: str, present: Iterable[str]) -> Selection 
     if whole == EVERYTHING:
         return Selection(frozenset([cause_list.total]), frozenset([cause_list.total]))
     if not cause_list.detailed:
-        return _select_categories(whole, core, list_name)
+        return _select_categories(whole, core, list_name, frozenset(_usual(list_name)))
     return _select_codes(whole, core, cause_list, frozenset(present))
+
+
+def select_among(cause: CodeSet, list_name: str, sent: Iterable[str]) -> Selection | None:
+    """The selection for a slice of a condensed list that has only the rows in ``sent``."""
+    revision = LISTS[list_name].revision
+    whole, core = cause.codes[revision], cause.core(revision)
+    return _select_categories(whole, core, list_name, frozenset(sent))
+
+
+def rows_inside(cause: CodeSet, list_name: str) -> frozenset[str]:
+    """Every row of a condensed list, parent or child, that lies wholly within a cause."""
+    return _rows_inside(cause.codes[LISTS[list_name].revision], list_name)
+
+
+@cache
+def _rows_inside(whole: Codes, list_name: str) -> frozenset[str]:
+    return frozenset(row for row, codes in categories(list_name).items() if codes <= whole)
 
 
 def _select_codes(
@@ -103,16 +122,19 @@ def _extents(
 
 
 @cache
-def _select_categories(whole: Codes, core: Codes, list_name: str) -> Selection | None:
+def _select_categories(
+    whole: Codes, core: Codes, list_name: str, sent: frozenset[str]
+) -> Selection | None:
     by_size = sorted(categories(list_name).items(), key=lambda item: item[1].size)
-    lower, taken = {}, Codes()
+    lower, taken, usable = {}, Codes(), sent & _rows_inside(whole, list_name)
     for row, codes in reversed(by_size):
-        if codes <= whole and not codes & taken:
+        if row in usable and not codes & taken:
             lower[row], taken = codes, taken | codes
     if not lower:
         return None
     upper, missing = dict(lower), core - taken - _unused(list_name)
-    for row, codes in [*by_size, (LISTS[list_name].total, EVERYTHING)]:
+    usual = [(row, codes) for row, codes in by_size if row in _usual(list_name)]
+    for row, codes in [*usual, (LISTS[list_name].total, EVERYTHING)]:
         if codes & missing:
             upper = {other: inner for other, inner in upper.items() if not inner <= codes}
             upper[row], missing = codes, missing - codes
@@ -130,10 +152,18 @@ def categories(list_name: str) -> dict[str, Codes]:
         }
 
 
+@cache
+def _usual(list_name: str) -> dict[str, Codes]:
+    """The categories that a country sends unless it merges some."""
+    rare = {*LISTS[list_name].lump, *LISTS[list_name].merged}
+    return {row: codes for row, codes in categories(list_name).items() if row not in rare}
+
+
+@cache
 def _unused(list_name: str) -> Codes:
     """Codes between a list's categories under which no death can be filed."""
-    revision = LISTS[list_name].revision
-    listed = Codes.of(span for codes in categories(list_name).values() for span in codes.spans)
+    revision, rows = LISTS[list_name].revision, _usual(list_name).values()
+    listed = Codes.of(span for codes in rows for span in codes.spans)
     # In ICD-10 the gaps are asterisk, post-procedural and unassigned codes, but for chapter U.
     # Before it, each list partitions the external causes, though not always the diseases.
     return parse("A00-R99,V00-Y99" if revision == 10 else "E800-E999", revision) - listed

@@ -125,6 +125,13 @@ class Dataset:
         """Whether a rate can be standardised: not on the summary's broad ages, nor on some ages."""
         return self.ages == FINEST and not self.summary
 
+    @property
+    def has_own_regions(self) -> bool:
+        """Whether its countries are sums of regions, or it is one country's own file."""
+        if self.reading is None or self.reading.who_layout:
+            return False
+        return self.slices["iso3"].n_unique() == 1 or bool((self.slices["region"] != "").any())
+
     def last_years(self, count: int = 3) -> Window:
         """The window that ends with the last year for which anything is held or listed."""
         years = [

@@ -50,6 +50,15 @@ def containing_areas() -> dict[str, list[str]]:
 
 
 @cache
+def who_regions() -> dict[str, str]:
+    """The WHO region of each area that has one. A former state has its successors'."""
+    regions = dict(bundled("areas.csv").select("iso3", "region").drop_nulls().iter_rows())
+    pairs = [(part, whole) for part, wholes in containing_areas().items() for whole in wholes]
+    kin = [*pairs, *((whole, part) for part, whole in pairs)]
+    return {area: regions[other] for area, other in kin if other in regions} | regions
+
+
+@cache
 def suicides_by_state() -> dict[str, float]:
     """WHO's estimate for both sexes, by code."""
     estimates = bundled("estimated_suicides.csv").filter(sex="all")
