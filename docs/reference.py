@@ -24,6 +24,25 @@ success, 1 for a finding at or above `--fail-on`, and 2 for bad input or work th
 |---|---|---|
 | `MORTAUDIT_HOME` | the store and cached results | the platform's user data folder |
 | `MORTAUDIT_TOOLS` | downloaded programs | the platform's user cache folder |
+
+## Writing to a file
+
+`--out` writes the format that its ending names. Each command's help lists its endings.
+
+| Ending | Holds |
+|---|---|
+| `.csv`, `.json` | the table, as `--format` prints it |
+| `.xlsx` | a workbook with the table and its notes. Text stays text, and is never a formula |
+| `.svg`, `.png`, `.pdf` | the result's plot; the table is printed |
+| `.html` | the audit as one page |
+| `.txt`, `.log`, `.out` or none | whatever `--format` asks for |
+
+A `--format` that contradicts the ending is refused, and so is the ending of any other format, such
+as `.xls` or `.gz`. An ending that names no format, such as `.dat`, needs `--format`.
+
+`--out` is refused if it is one of the command's inputs, under any name or link, or lies in the
+store. Any other file is replaced, and keeps its mode, owner and links. A device or a pipe, such as
+`/dev/stdout`, is written to.
 """
 
 

@@ -11,7 +11,8 @@ import sys
 from collections.abc import Sequence
 
 import mortaudit
-from mortaudit.cli import claims, counts, quality, site, store, suicide
+from mortaudit.cli import claims, counts, output, quality, site, store, suicide
+from mortaudit.core import destination
 from mortaudit.core.errors import MortauditError
 
 
@@ -31,7 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 1 for findings at ``--fail-on``, 2 for work not done."""
     options = parser().parse_args(arguments)
     try:
-        status = options.run(options) or 0
+        with destination.reserved(getattr(options, "out", None)):
+            output.check(options)
+            status = options.run(options) or 0
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,17 +1,14 @@
 """The commands that audit a claim and pool studies."""
 
-import io
-
 import mortaudit
-from mortaudit.cli.shared import Commands, Options, command, ending, exit_status, given, show
-
-_PICTURES = ("svg", "png", "pdf")
+from mortaudit.cli.output import exit_status, is_page, show
+from mortaudit.cli.shared import Commands, Options, command, given
 
 
 def register(commands: Commands) -> None:
     """Add ``claim`` and ``pool``."""
     about = "audit an extrapolated death count"
-    claim = command(commands, "claim", about, _claim, "format", "out", "fail-on")
+    claim = command(commands, "claim", about, _claim, "format", "out", "fail-on", page=True)
     claim.epilog = "With --out FILE.html, the audit is written as a page."
     claim.add_argument(
         "source", metavar="NAME|FILE", help="makary-2016, james-2013, iom-1999 or a TOML file"
@@ -33,7 +30,7 @@ def register(commands: Commands) -> None:
 
 def _claim(options: Options) -> int:
     audit = mortaudit.claim(options.source, reestimate=options.reestimate)
-    if ending(options) != "html":
+    if not is_page(options):
         return show(audit, options)
     from mortaudit.publish.pages import claim
 
@@ -42,12 +39,5 @@ def _claim(options: Options) -> int:
 
 
 def _pool(options: Options) -> int:
-    from mortaudit.core.files import write_whole
-
     pooled = mortaudit.pool(options.source, **given(options, "method", "leave_one_out"))
-    if ending(options) in _PICTURES:
-        picture = io.BytesIO()
-        pooled.plot().save(picture, format=ending(options), dpi=200, verbose=False)
-        write_whole(options.out, picture.getvalue())
-        options.out = None
     return show(pooled, options)

@@ -1,7 +1,8 @@
 """``deaths`` and ``coverage``."""
 
 import mortaudit
-from mortaudit.cli.shared import Commands, Options, command, given, show
+from mortaudit.cli.output import show
+from mortaudit.cli.shared import Commands, Options, command, given
 
 _CAUSE = "all, a named set such as suicide, or codes such as X60-X84,Y87.0"
 

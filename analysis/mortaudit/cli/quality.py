@@ -1,14 +1,15 @@
 """``quality``."""
 
 import mortaudit
-from mortaudit.cli.shared import Commands, Options, command, ending, exit_status, given, show
+from mortaudit.cli.output import exit_status, is_page, show
+from mortaudit.cli.shared import Commands, Options, command, given
 
 
 def register(commands: Commands) -> None:
     """Add the command."""
     shared = ("format", "out", "country", "years", "release", "from", "columns", "population")
     about = "audit your own deaths, or a country's in the store"
-    quality = command(commands, "quality", about, _quality, *shared, "fail-on")
+    quality = command(commands, "quality", about, _quality, *shared, "fail-on", page=True)
     quality.epilog = "With --out FILE.html, the audit is written as one page."
     quality.add_argument(
         "--show",
@@ -24,7 +25,7 @@ def register(commands: Commands) -> None:
 def _quality(options: Options) -> int:
     names = ("source", "country", "years", "release", "columns", "population", "small_counts")
     audit = mortaudit.quality(**given(options, *names))
-    if ending(options) == "html":
+    if is_page(options):
         from mortaudit.core.progress import say
         from mortaudit.publish.pages import quality
 

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import mortaudit
-from mortaudit.cli.shared import Commands, Options, command, given, show
+from mortaudit.cli.output import show
+from mortaudit.cli.shared import Commands, Options, command, given
+from mortaudit.core import destination
 
 
 def register(commands: Commands) -> None:
@@ -45,7 +47,9 @@ def _update(options: Options) -> int:
 
 
 def _brief(options: Options) -> None:
-    print(mortaudit.brief(options.iso3, options.out, release=options.release))
+    file = mortaudit.brief(options.iso3, options.out, release=options.release)
+    if not destination.is_stream(file):
+        print(file)
 
 
 def _diff(options: Options) -> int:

@@ -1,7 +1,8 @@
 """``fetch``, ``ingest`` and ``releases``."""
 
 import mortaudit
-from mortaudit.cli.shared import Commands, Options, command, given, show
+from mortaudit.cli.output import show
+from mortaudit.cli.shared import Commands, Options, command, given
 
 
 def register(commands: Commands) -> None:
@@ -16,7 +17,8 @@ def register(commands: Commands) -> None:
     ingest.add_argument("paths", nargs="+", metavar="PATH", help="zips, unpacked files or folders")
     ingest.add_argument("--release", metavar="NAME", help=naming)
 
-    command(commands, "releases", "list the stored releases", _releases, "format", "out")
+    about = "list the stored releases"
+    command(commands, "releases", about, _releases, "format", "out", plot=False)
 
 
 def _fetch(options: Options) -> int:

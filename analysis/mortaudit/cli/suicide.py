@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import mortaudit
-from mortaudit.cli.shared import Commands, Options, command, given, show
+from mortaudit.cli.output import show
+from mortaudit.cli.shared import Commands, Options, command, given
 
 _TABLES = (
     "steps",

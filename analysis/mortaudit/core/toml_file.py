@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from mortaudit.core.destination import reading
 from mortaudit.core.errors import InputError
 
 MAX_BYTES = 1_000_000
@@ -14,7 +15,7 @@ def read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes; trim it.")
-        text = path.read_text(encoding="utf-8-sig")
+        text = reading(path).read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}); check its path.") from None
     except UnicodeDecodeError:

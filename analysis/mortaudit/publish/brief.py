@@ -5,8 +5,8 @@ from __future__ import annotations
 from os import PathLike
 from pathlib import Path
 
+from mortaudit.core import destination
 from mortaudit.core.errors import InputError
-from mortaudit.core.files import write_whole
 from mortaudit.inference.sampling import Settings
 from mortaudit.publish import quarto
 from mortaudit.publish.pages import briefs
@@ -33,11 +33,13 @@ def brief(
     code = iso3.strip().upper()
     if code not in set(reference.member_states().iso3):
         raise InputError(f"{iso3[:40]!r} is not a WHO Member State; give an ISO3 code such as IND.")
-    file = Path(out or f"{code}.html")
-    if file.suffix.lower() not in (".html", ".pdf"):
+    file = Path(out or f"{code}.html").expanduser()
+    ending = file.suffix.lower() or (".html" if destination.is_stream(file) else "")
+    if ending not in (".html", ".pdf"):
         raise InputError(f"A brief cannot be written as {file.name}; end --out in .html or .pdf.")
+    destination.check(file)
     facts = briefs.Facts.of(reporting_release(release), sampling)
-    if file.suffix.lower() == ".pdf":
+    if ending == ".pdf":
         return quarto.render_file(briefs.build(facts, code, alone=True, pdf=True), file)
-    write_whole(file, *quarto.render_briefs([briefs.build(facts, code, alone=True)], None))
+    destination.write(file, *quarto.render_briefs([briefs.build(facts, code, alone=True)], None))
     return file

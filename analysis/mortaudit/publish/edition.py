@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 
 from mortaudit.audit.diff import compare
 from mortaudit.audit.snapshot import Snapshot
@@ -60,7 +60,8 @@ def parse(text: str | bytes, where: object) -> Edition:
 
 
 def _stays_inside(name: str) -> bool:
-    return not PurePosixPath(name).is_absolute() and ".." not in PurePosixPath(name).parts
+    path = PureWindowsPath(name)  # Which knows both separators, and drives.
+    return not path.anchor and ".." not in path.parts
 
 
 def read(site: Path) -> Edition | None:

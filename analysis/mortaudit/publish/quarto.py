@@ -15,9 +15,8 @@ from pathlib import Path
 from filelock import FileLock
 from markupsafe import Markup
 
-from mortaudit.core import conda, paths, progress
+from mortaudit.core import conda, destination, paths, progress
 from mortaudit.core.errors import MortauditError
-from mortaudit.core.files import write_whole
 from mortaudit.publish import markup
 from mortaudit.publish.page import Page
 
@@ -106,6 +105,7 @@ def render_site(pages: Sequence[Page], target: Path) -> None:
 
 def render_file(page: Page, out: Path) -> Path:
     """Render a standalone page as one file: a PDF, or HTML with its charts and downloads within."""
+    destination.check(out)
     with staged([page], None) as folder, progress.step("Rendering the page with Quarto"):
         source, made = f"{page.name}.qmd", "page.pdf" if page.pdf else "page.html"
         if page.pdf:
@@ -116,7 +116,7 @@ def render_file(page: Page, out: Path) -> Path:
         else:
             options = ["--metadata-file", "assets/format.yml", "--embed-resources", "-o", made]
             run(folder, "render", source, *options)
-        write_whole(out, (folder / made).read_bytes())
+        destination.write(out, (folder / made).read_bytes())
     return out
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from mortaudit.core import cache, paths
+from mortaudit.core import cache, destination, paths
 from mortaudit.core.errors import InputError
 from mortaudit.core.files import write_whole
 from mortaudit.core.result import Result
@@ -62,8 +63,16 @@ def report(
             data for its last three years; otherwise the bundled summary.
         sampling: The effort and seed of the suicide model's sampler.
     """
-    folder = Path(out)
+    folder = site_folder(out)
     return refresh(folder, reporting_release(release), edition.read(folder), sampling)
+
+
+def site_folder(out: str | PathLike[str]) -> Path:
+    """The folder to build in, unless it cannot be written or holds someone else's site."""
+    folder = Path(out).expanduser()
+    destination.check(folder, folder=True)
+    _refuse_to_overwrite(folder, ["index.html"], edition.read(folder))
+    return folder
 
 
 def refresh(folder: Path, data: Dataset, last: Edition | None, sampling: Settings | None) -> Site:
@@ -71,7 +80,6 @@ def refresh(folder: Path, data: Dataset, last: Edition | None, sampling: Setting
     key, present = site_key(data, sampling), edition.read(folder)
     if present and present.key == key and all((folder / name).exists() for name in present.files):
         return described(folder, data, changed=False)
-    _refuse_to_overwrite(folder, ["index.html"], present)
     from mortaudit.publish import site
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -99,11 +107,21 @@ def described(folder: Path, data: Dataset, *, changed: bool) -> Site:
 
 
 def _refuse_to_overwrite(folder: Path, files: list[str], present: Edition | None) -> None:
-    ours = set(present.files if present else [])
-    if theirs := [name for name in files if name not in ours and (folder / name).exists()]:
-        raise InputError(
-            f"{folder / theirs[0]} was not written by mortaudit; move it, or choose another --out."
-        )
+    ours = {*present.files, edition.FILE} if present else set()
+    for name in [*files, edition.FILE]:
+        file, parents = folder / name, [folder / parent for parent in Path(name).parents[:-1]]
+        in_the_way = [path for path in parents if not path.is_dir()]
+        if not (name in ours and _is_plain(file)):
+            in_the_way.append(file)
+        for theirs in filter(os.path.lexists, in_the_way):
+            raise InputError(
+                f"{theirs} was not written by mortaudit; move it, or choose another --out."
+            )
+
+
+def _is_plain(file: Path) -> bool:
+    """A build writes only plain files, so a link or folder under one's name is the user's."""
+    return file.is_file() and not file.is_symlink()
 
 
 def _install(draft: Path, folder: Path, new: Edition, present: Edition | None) -> None:
@@ -117,7 +135,10 @@ def _install(draft: Path, folder: Path, new: Edition, present: Edition | None) -
         write_whole(folder / edition.FILE, unfinished.text())
         for name in new.files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            if (folder / name).exists():
+                shutil.copymode(folder / name, nearby / name)
             (nearby / name).replace(folder / name)
     for name in set(old) - set(new.files):
-        (folder / name).unlink(missing_ok=True)
+        if _is_plain(folder / name):
+            (folder / name).unlink()
     write_whole(folder / edition.FILE, new.text())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import httpx
@@ -47,7 +46,7 @@ def update(
     """
     if not 0 <= max_loss <= 1:
         raise InputError(f"--max-loss is {max_loss}; give a share from 0 to 1, such as 0.1.")
-    folder = Path(out)
+    folder = report.site_folder(out)
     last = _download(published) if published else edition.read(folder)
     data = open_release(fetch(base_url).release)
     if last and last.key != report.site_key(data, sampling):

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from mortaudit.core import progress
+from mortaudit.core.destination import reading
 from mortaudit.core.errors import InputError
 from mortaudit.core.files import sha256
 from mortaudit.core.result import Result
@@ -54,7 +55,7 @@ def ingest(*paths: PathArgument | Iterable[PathArgument], release: str | None = 
         release: The release to add them to. By default it is named by the date in the
             availability list among the files, or else is the current release.
     """
-    files = _expand(paths)
+    files = [reading(file) for file in _expand(paths)]
     with store.updating() as manifest:
         return add(manifest, read_files(manifest, files), release)
 

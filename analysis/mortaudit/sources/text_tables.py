@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from mortaudit.core.destination import reading
 from mortaudit.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def read_table(path: str | PathLike[str], expected_columns: Sequence[str]) -> pd
     if not file.is_file():
         raise InputError(f"There is no file {file}; check the path.")
     refuse_large(file.name, file.stat().st_size)
-    for grid in grids(file.name, file.read_bytes()):
+    for grid in grids(file.name, reading(file).read_bytes()):
         if (found := find_table(file.name, grid, expected_columns)) is not None:
             return found.to_pandas().set_index(LINE).rename_axis("line")
     raise InputError(f"{file.name} has no header row with {', '.join(expected_columns)}; add one.")

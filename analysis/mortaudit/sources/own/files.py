@@ -18,6 +18,7 @@ from typing import IO, Any
 
 import polars as pl
 
+from mortaudit.core.destination import reading
 from mortaudit.core.errors import InputError
 from mortaudit.sources import text_tables, who_files
 from mortaudit.sources.text_tables import Grid
@@ -67,7 +68,7 @@ def open_source(source: Any) -> Opened:
         frame = source if isinstance(source, pl.DataFrame) else _from_pandas(source)
         content = frame.hash_rows().to_numpy().tobytes()
         return Opened("The DataFrame", hashlib.sha256(content).hexdigest(), [_typed(frame.lazy())])
-    path = Path(source).expanduser()
+    path = reading(Path(source).expanduser())
     if not path.is_file():
         raise InputError(f"There is no file {path}; check the path.")
     text_tables.refuse_large(path.name, _unpacked_size(path), MAX_BYTES)
