@@ -167,7 +167,7 @@ def coverage(
         table, result = _of_methods(data, span, thresholds or Thresholds())
     else:
         table, result = _of_cause(data, span, counted_cause)
-    notes = list(data.remarks)
+    notes = list(data.analyst_notes)
     if unread := table.filter(status="not_inspected").height:
         notes.append(
             f"WHO holds data for {counted(unread, 'state')} that have not been read, so more "

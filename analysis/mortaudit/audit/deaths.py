@@ -140,7 +140,7 @@ def deaths(
         notes.append("Each row sums only the areas that report, whose number is in `areas`.")
     return Deaths(
         table=tidy,
-        notes=(*notes, *data.remarks),
+        notes=(*notes, *data.analyst_notes),
         cause=counted_cause,
         by=tuple(asked),
     )

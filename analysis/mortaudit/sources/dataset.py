@@ -40,6 +40,7 @@ class Reading:
         duplicates: Rows that repeat an earlier one; None where repeats cannot be told.
         mismatches: Totals whose ``stated`` count differs from that of their ``parts``.
         hides: Whether the file says that it leaves out small rows.
+        account: What to tell its analyst that has a count or a line number. Never for a page.
     """
 
     rows: int
@@ -50,6 +51,7 @@ class Reading:
     duplicates: pl.DataFrame | None = None
     mismatches: pl.DataFrame | None = None
     hides: bool = False
+    account: tuple[str, ...] = ()
 
     @property
     def used(self) -> int:
@@ -78,7 +80,8 @@ class Dataset:
         published: The date of the availability list.
         summary: Whether this is the bundled summary, which has only groups of codes.
         files: Where it came from.
-        remarks: What every result from these data should say.
+        remarks: What every result from these data should say. They hold no count and no line
+            number, and may go on a page.
         reading: For a user's own data, the account of its rows.
         national: Whether counted slices are whole countries, though perhaps not every age or cause.
         periods: Where deaths are pooled over years, the window that each last year stands for.
@@ -119,6 +122,11 @@ class Dataset:
             tables = (self.rows.collect(), self.slices, self.population)
             content.append([rows.hash_rows().sum() for rows in tables])
         return digest(content)
+
+    @property
+    def analyst_notes(self) -> tuple[str, ...]:
+        """The account of a user's rows and the remarks, for a result that gives exact counts."""
+        return (*(self.reading.account if self.reading else ()), *self.remarks)
 
     @property
     def has_fine_ages(self) -> bool:

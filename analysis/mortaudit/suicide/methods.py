@@ -190,7 +190,9 @@ def methods(
         model=model or HEADLINE,
         **parts,
     )
-    return replace(result, notes=(*_notes(result, estimate.evidence.assumptions), *data.remarks))
+    return replace(
+        result, notes=(*_notes(result, estimate.evidence.assumptions), *data.analyst_notes)
+    )
 
 
 def open_data(

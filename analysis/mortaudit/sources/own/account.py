@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -100,17 +101,25 @@ def _repeats(plan: Plan, entries: Entries) -> np.ndarray | None:
 
 
 def remarks(name: str, plan: Plan, read: Reading) -> Iterator[str]:
-    """What every result from this file should say of its rows."""
-    if reasons := {why: lines for why, lines in read.left_out.items() if why != cells.EMPTY}:
-        parts = listing(f"{len(n):,} ({why}; first at line {n[0]})" for why, n in reasons.items())
-        rows = counted(read.rows, "row")
-        yield f"Of {rows} in {name}, {read.used:,} went into the counts. Set aside: {parts}."
+    """What every result from this file should say of its rows, with no count and no line."""
     if read.records:
         yield f"Each row of {name} is read as one death."
     elif not plan.layout and (unused := [plan.names[i][:30] for i in plan.unused if plan.names[i]]):
         yield f"Counts are summed over the columns that are not read: {listing(unused[:8])}."
     if not plan.layout and (guessed := columns.guesses(plan)):
         yield f"If these columns are rightly guessed, add them to {columns.option(guessed)}."
+
+
+def told(name: str, read: Reading, *more: str) -> Reading:
+    """The reading with its account, in which are the counts of rows and their lines."""
+    return replace(read, account=(*_account(name, read), *more))
+
+
+def _account(name: str, read: Reading) -> Iterator[str]:
+    if reasons := {why: lines for why, lines in read.left_out.items() if why != cells.EMPTY}:
+        parts = listing(f"{len(n):,} ({why}; first at line {n[0]})" for why, n in reasons.items())
+        rows = counted(read.rows, "row")
+        yield f"Of {rows} in {name}, {read.used:,} went into the counts. Set aside: {parts}."
     over, totals = pl.col("stated") > pl.col("parts"), read.mismatches
     faults = {
         "A cause cannot be read {}; such deaths count in all causes only.": read.uncoded,

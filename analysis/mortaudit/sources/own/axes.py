@@ -150,7 +150,7 @@ def region_key(text: str) -> str:
     return str(int(number[1])) if (number := re.fullmatch(r"([0-9]{1,12})(\.0)?", key)) else key
 
 
-def sexes(name: str, cells: Cells, records: bool, remarks: list[str]) -> Axis:
+def sexes(name: str, cells: Cells, records: bool, remarks: list[str], slips: list[str]) -> Axis:
     """The sexes. A code such as 0 or 3 is the total if it holds as many as men and women do."""
     if (column := cells.labels.get("sex")) is None:
         return Axis.absent(len(cells.lines))
@@ -165,10 +165,10 @@ def sexes(name: str, cells: Cells, records: bool, remarks: list[str]) -> Axis:
         if sums[code] >= sums[[sex in ("male", "female") for sex in meanings]].sum() > 0:
             meanings[code] = Label.TOTAL
             remarks.append(f"Sex {text} holds the sum of the others, and is read as both sexes.")
-    return Axis.of(column.codes, _or_unknown(name, cells, "sex", meanings, remarks))
+    return Axis.of(column.codes, _or_unknown(name, cells, "sex", meanings, slips))
 
 
-def ages(name: str, cells: Cells, records: bool, wide: bool, remarks: list[str]) -> Axis:
+def ages(name: str, cells: Cells, records: bool, wide: bool, slips: list[str]) -> Axis:
     """The age bands, under any wider band that holds them."""
     if (column := cells.labels.get("age")) is None:
         return Axis.absent(len(cells.lines))
@@ -184,7 +184,7 @@ def ages(name: str, cells: Cells, records: bool, wide: bool, remarks: list[str])
                 f"{name}, line {cells.lines[np.argmax(column.codes == code)]}: the age "
                 f"{text[:40]!r} is a date, as a spreadsheet makes of 1-4; retype it as text."
             )
-    axis = Axis.of(column.codes, _or_unknown(name, cells, "age", meanings, remarks))
+    axis = Axis.of(column.codes, _or_unknown(name, cells, "age", meanings, slips))
     spans = {
         node: Codes(((round(8760 * band.start), round(8760 * band.end)),))
         for node, band in enumerate(axis.values)
@@ -195,7 +195,7 @@ def ages(name: str, cells: Cells, records: bool, wide: bool, remarks: list[str])
 
 
 def _or_unknown(
-    name: str, cells: Cells, role: str, meanings: Sequence[Any], remarks: list[str]
+    name: str, cells: Cells, role: str, meanings: Sequence[Any], slips: list[str]
 ) -> list[Any]:
     """Count slips as unknown, and refuse labels that are too common to be slips."""
     column = cells.labels[role]
@@ -213,7 +213,7 @@ def _or_unknown(
                 f"as {forms[role]}."
             )
         lines = np.unique(cells.lines[unreadable])
-        remarks.append(
+        slips.append(
             f"The {role} cannot be read, and counts as unknown, in {counted(len(lines), 'row')} "
             f"(line {listing(lines[:3])}{' ...' * (len(lines) > 3)})."
         )

@@ -53,7 +53,7 @@ def from_file(
             f"{opened.name} has no column for year, but the deaths pool several; add one."
         )
     plan = replace(plan, stated=stated)
-    read = entries.read(opened.name, plan, cells.read(opened.name, plan)[0], [], causes=False)
+    read = entries.read(opened.name, plan, cells.read(opened.name, plan)[0], [], [], causes=False)
     _refuse_gaps(opened.name, read)
     found = people.from_entries(opened.name, read, held, repeated=False)
     if found.is_empty():

@@ -52,8 +52,13 @@ class Entries:
         return found
 
 
-def read(name: str, plan: Plan, cells: Cells, remarks: list[str], causes: bool = True) -> Entries:
-    """Read the labels. Anything that a reader of the results must know is added to ``remarks``."""
+def read(
+    name: str, plan: Plan, cells: Cells, remarks: list[str], slips: list[str], causes: bool = True
+) -> Entries:
+    """Read the labels. Anything that a reader of the results must know is added to ``remarks``.
+
+    What has a count or a line number is added to ``slips``.
+    """
     records = plan.records
     cells = _placeable(name, _with_unlabelled_total(cells, records), records)
     cells = _with_one_unread_total(cells)
@@ -62,8 +67,8 @@ def read(name: str, plan: Plan, cells: Cells, remarks: list[str], causes: bool =
         "country": country,
         "year": axes.years(name, cells, records),
         "region": axes.regions(cells, records, country),
-        "sex": axes.sexes(name, cells, records, remarks),
-        "age": axes.ages(name, cells, records, bool(plan.spread), remarks),
+        "sex": axes.sexes(name, cells, records, remarks, slips),
+        "age": axes.ages(name, cells, records, bool(plan.spread), slips),
     }
     _refuse_numbered_groups(name, plan, found["age"])
     width = len(found["year"].values)

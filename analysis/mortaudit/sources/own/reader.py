@@ -71,7 +71,8 @@ def read(
         if plan.layout == columns.WHO_RAW:
             data, held, inside = who_raw.read(opened, plan), list(denominators.EVERYONE), None
             assert data.reading
-            data = replace(data, remarks=tuple(account.remarks(opened.name, plan, data.reading)))
+            remarks = tuple(account.remarks(opened.name, plan, data.reading))
+            data = replace(data, remarks=remarks, reading=account.told(opened.name, data.reading))
         else:
             data, held, inside = _table(opened, plan, countries, years, by)
         if population is not None:
@@ -86,9 +87,9 @@ def _table(
     years: Window | None,
     by: Collection[str],
 ) -> tuple[Dataset, list[Band], tuple[str, pl.DataFrame] | None]:
-    name, remarks = opened.name, list[str]()
+    name, remarks, slips = opened.name, list[str](), list[str]()
     written, beside = cells.read(name, plan)
-    found = entries.read(name, plan, _completed(name, written, countries, years), remarks)
+    found = entries.read(name, plan, _completed(name, written, countries, years), remarks, slips)
     stated, axes = found.cells.stated, found.axes
     # With no total, rows that WONDER leaves out are known only from its footer.
     hides = (
@@ -144,7 +145,7 @@ def _table(
         remarks.append(
             f"The file holds only {sexes.pop()} deaths; counts and rates are for that sex."
         )
-    read = accounting.result()
+    read = account.told(name, accounting.result(), *slips)
     data = replace(
         data,
         slices=slices.sort("iso3", "region", "year", "sex"),
@@ -160,7 +161,7 @@ def _table(
     if beside is None or not len(beside.lines):
         return data, held, None
     beside = _completed(name, beside, countries, years)
-    figures = entries.read(name, plan, beside, [], causes=False)
+    figures = entries.read(name, plan, beside, [], [], causes=False)
     return data, held, (name, people.from_entries(name, figures, held, "kind" not in plan.roles))
 
 
