@@ -99,7 +99,7 @@ def test_a_planted_fault_is_found_and_drawn(one_year, check):
 
 def test_the_figures_are_those_planted(one_year):
     faulty = recoded(one_year, one_year.index < 5_000, "R99")
-    figures = audit(faulty).figures.set_index("check")
+    figures = audit(faulty, small_counts=True).figures.set_index("check")
     assert figures.value["ill_defined"] == pytest.approx((faulty.cause == "R99").mean())
     assert 0 < figures.peer_lower["ill_defined"] < figures.peer_upper["ill_defined"] < 0.2
 

@@ -1,4 +1,4 @@
-"""The page of an audit: one file, in which labels stay text and small counts stay hidden."""
+"""The page of an audit: one file, in which labels stay text and counts are rounded."""
 
 import base64
 import html
@@ -53,14 +53,16 @@ def test_labels_stay_text(page):
     assert {LABELS["Capital"], "'" + LABELS["Coast"]} < set(regions(page).index)
 
 
-def test_small_counts_are_hidden_with_a_complement(page):
-    assert "Fewer than 10 deaths have a cause that belongs to the other sex" in page
-    hidden = regions(page).deaths_min.isna()
-    assert set(hidden[hidden].index) == {"Islands", "Highlands"}
-    assert regions(page)[hidden].filter(like="rate").isna().all(axis=None)
-    for table in downloads(page):
-        counts = table.filter(regex="^deaths")
-        assert not ((counts > 0) & (counts < 10)).any(axis=None)
+def test_every_count_is_rounded(page):
+    assert re.search(r"Under 10 of about [\d,]+[05] deaths \S.* belongs to the other sex", page)
+    assert regions(page).loc["Islands", ["deaths_min", "deaths_max"]].tolist() == [1, 9]
+    counted = [table for table in downloads(page) if "deaths_min" in table]
+    assert len(counted) == 3
+    for table in counted:
+        large = table[table.deaths_max > 12]
+        assert (large.deaths_min % 5 == 3).all()
+        assert (large.deaths_max == large.deaths_min + 4).all()
+    assert "SHA-256" not in page
 
 
 def test_small_counts_are_shown_only_on_request():
@@ -68,5 +70,6 @@ def test_small_counts_are_shown_only_on_request():
         audit = mortaudit.quality(EXAMPLES / "synthetic-deaths.csv", years=2023, **options)
         return audit.checks_failed["impossible_sex"][0]
 
-    assert "deaths" not in finding().figures
-    assert finding(small_counts=True).figures["deaths"] == 3
+    assert (finding().figures["deaths"], finding().figures["codes"]) == (None, [])
+    exact = finding(small_counts=True).figures
+    assert (exact["deaths"], exact["codes"]) == (3, ["C61"])

@@ -19,8 +19,8 @@ CAUSES = {
     for name in ("all", "suicide", "undetermined", "external", "ill_defined")
 }
 SHARED_CELLS = [f"shared_{column}" for column in AGE_COLUMNS]
-_FIRST_CELLS = [*ages.first_cells(ages.layout([5, 15, 25, 45, 65, 75])), ages.UNKNOWN]
-_BAND_OF_CELL = np.searchsorted(_FIRST_CELLS, np.arange(len(AGE_COLUMNS)), "right") - 1
+FIRST_CELLS = [*ages.first_cells(ages.layout([5, 15, 25, 45, 65, 75])), ages.UNKNOWN]
+_BAND_OF_CELL = np.searchsorted(FIRST_CELLS, np.arange(len(AGE_COLUMNS)), "right") - 1
 
 
 def redistribute(tallies: pl.DataFrame) -> pl.DataFrame:
@@ -40,9 +40,9 @@ def redistribute(tallies: pl.DataFrame) -> pl.DataFrame:
     stratum = slices.select(pl.struct("iso3", "year", "sex").rank("dense") - 1).to_numpy()[:, 0]
 
     def proportion(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-        sums = np.zeros((2, stratum.max() + 1, len(_FIRST_CELLS)))
+        sums = np.zeros((2, stratum.max() + 1, len(FIRST_CELLS)))
         for target, source in zip(sums, (part, whole), strict=True):
-            np.add.at(target, stratum, np.add.reduceat(source, _FIRST_CELLS, axis=1))
+            np.add.at(target, stratum, np.add.reduceat(source, FIRST_CELLS, axis=1))
         shares = np.divide(sums[0], sums[1], out=np.zeros_like(sums[0]), where=sums[1] > 0)
         return np.asarray(shares[stratum][:, _BAND_OF_CELL])
 

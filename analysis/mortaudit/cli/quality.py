@@ -18,7 +18,9 @@ def register(commands: Commands) -> None:
         help="the findings (the default), every check's figure, or the lines that were set aside",
     )
     quality.add_argument(
-        "--small-counts", action="store_true", help="show counts of 1 to 9 from your own data"
+        "--small-counts",
+        action="store_true",
+        help="give exact figures for your own data, not rounded ones",
     )
 
 

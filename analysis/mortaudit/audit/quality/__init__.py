@@ -1,8 +1,12 @@
 """The audit of a set of deaths, as graded findings.
 
-``facts`` counts each country-year once. A check, in ``records``, ``plausibility``, ``injuries`` or
-``breaks``, makes a ``Measure`` of those facts, and ``audit`` grades it against the limits in
-``data/quality/checks.toml``.
+``counting`` makes the ``facts`` of each country-year. A check, in ``records``, ``plausibility``,
+``injuries`` or ``breaks``, makes a ``Measure`` of those facts, and ``grading`` sets it against the
+limits in ``data/quality/checks.toml``.
+
+For a user's own data each check runs twice. On the true facts it gives only its ``Grade``. Then
+``protection`` rounds the facts, and from those come the figures and sentences. What is drawn or
+published is a ``Report``, which holds no true count and no way to one.
 """
 
 from mortaudit.audit.quality.audit import Quality, quality

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from mortaudit.audit.quality import breaks, facts, injuries, peers, plausibility, records
+from mortaudit.audit.quality import breaks, counting, grading, protection
 from mortaudit.audit.quality.facts import CountryYear
-from mortaudit.audit.quality.measure import CHECKS, Check, Measure, Unanswered
-from mortaudit.core import frames
+from mortaudit.audit.quality.measure import CHECKS, NOT_CHECKED
+from mortaudit.audit.quality.report import Report
+from mortaudit.core.disclosure import SMALLEST_SHOWN, STEP, UNDER
 from mortaudit.core.errors import InputError
 from mortaudit.core.finding import SEVERITIES, Finding
 from mortaudit.core.frames import Table
 from mortaudit.core.progress import step
 from mortaudit.core.result import Result, finding_columns
-from mortaudit.core.words import counted, listing, period, periods
+from mortaudit.core.words import listing, period, periods
 from mortaudit.core.years import Window, Years, window
 from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset, within
@@ -29,18 +28,16 @@ if TYPE_CHECKING:
     import pandas as pd
     from plotnine import ggplot
 
-NOT_CHECKED = "not checked"
-_FUNCTIONS: dict[str, Callable[[CountryYear], Measure]] = {
-    name: getattr(module, name)
-    for module in (records, plausibility, injuries, breaks)
-    for name in CHECKS
-    if hasattr(module, name)
-}
-_FIGURES = ["value", "lower", "upper"]
-_PEERS = ["peer_median", "peer_lower", "peer_upper", "peers"]
+    from mortaudit.audit.quality.suicides import Suicides
+
+_ROUNDED = (
+    f'Counts are rounded to the nearest {STEP}, with 1 to {SMALLEST_SHOWN - 1} as "{UNDER}". '
+    "--small-counts gives exact figures, with the lines and rare codes at fault, and --show "
+    "left-out lists any lines that added no deaths."
+)
 _COLUMNS = pl.Schema(
     {"iso3": pl.String(), "year": pl.Int32(), "check": pl.String(), "status": pl.String()}
-    | dict.fromkeys([*_FIGURES, *_PEERS], pl.Float64())
+    | dict.fromkeys([*grading.FIGURES, *grading.PEERS], pl.Float64())
     | {"reason": pl.String()}
 )
 
@@ -56,24 +53,19 @@ class Quality(Result):
         figures: A row for each country-year and check, passed or not: its ``status``, its
             ``value`` with ``lower`` and ``upper`` bounds, the peers' median and quartiles, and the
             ``reason`` for any that has no figure.
-        data: The deaths that were audited.
-        units: The facts of each country-year.
+        data: The deaths that were audited, which are never rounded.
+        units: The facts of each country-year, rounded as the findings are.
     """
 
     figures: pd.DataFrame = Table()
     data: Dataset
     units: Sequence[CountryYear]
+    _report: Report
 
-    @cached_property
+    @property
     def checks_failed(self) -> dict[str, list[Finding]]:
         """The findings of each check that has any. Gravest come first, and then the latest."""
-        order = {unit.where: unit.year for unit in self.units}
-        found = defaultdict(list)
-        for finding in sorted(
-            self.findings, key=lambda one: (-SEVERITIES.index(one.severity), -order[one.where])
-        ):
-            found[finding.check].append(finding)
-        return dict(found)
+        return self._report.checks_failed
 
     @property
     def left_out(self) -> pd.DataFrame:
@@ -88,14 +80,7 @@ class Quality(Result):
 
     def summary(self) -> str:
         """How much was checked, and how many findings there are."""
-        graded = Counter(finding.severity for finding in self.findings)
-        found = [counted(graded[level], level) for level in reversed(SEVERITIES) if graded[level]]
-        outcomes = frames.records(self.held("figures"))
-        ran = len({row["check"] for row in outcomes if row["status"] != NOT_CHECKED})
-        return (
-            f"{ran} of {len(CHECKS)} checks ran on {counted(len(self.units), 'country-year')}, "
-            f"and gave {listing(found) if found else 'no finding'}."
-        )
+        return self._report.summary()
 
     def plot(self, check: str | None = None) -> ggplot:
         """The outcome of every check, or the figure behind one of them beside its peers'."""
@@ -103,11 +88,19 @@ class Quality(Result):
 
         if check is not None and check not in CHECKS:
             raise InputError(f"There is no check {check!r}; choose from {listing(CHECKS, 'or')}.")
-        return plots.overview(self) if check is None else plots.of_check(self, check).plot
+        report = self._report
+        return plots.overview(report) if check is None else plots.of_check(report, check).plot
 
     def to_json(self) -> Any:
         """The findings, each with its figures."""
         return [asdict(finding) for finding in self.findings]
+
+
+def shown(audit: Quality) -> tuple[Report, Suicides | None]:
+    """All that an audit's page is made from."""
+    from mortaudit.audit.quality import suicides
+
+    return audit._report, suicides.gather(audit.data, audit._report)
 
 
 def quality(
@@ -130,7 +123,8 @@ def quality(
         release: A stored release. By default, the current one.
         columns: Which of the file's columns are which, such as ``cause=CAUSA,deaths=CUENTA``.
         population: Your own denominators.
-        small_counts: Whether to show counts of 1 to 9 from your own data, or by method of suicide.
+        small_counts: Whether to give exact figures for your own data. By default they all come
+            from rounded counts, so that none gives away a count of 1 to 9.
     """
     data = choose.dataset(
         source,
@@ -151,48 +145,45 @@ def quality(
     # A break shows only against the years around it.
     around = span and (span[0] - breaks.REACH, span[1] + breaks.REACH)
     slices = data.slices.filter("counted", within(selected["iso3"].unique().to_list(), around))
+    protect = data.reading is not None and not small_counts  # WHO has published its own counts.
+
+    def audited(units: list[CountryYear]) -> list[CountryYear]:
+        return [unit for unit in units if not span or span[0] <= unit.year <= span[1]]
+
     with step("Running the checks"):
-        units = facts.gather(data, slices, small_counts)
-        units = [unit for unit in units if not span or span[0] <= unit.year <= span[1]]
-        outcomes = [_outcome(check, unit) for unit in units for check in CHECKS.values()]
+        units = counting.gather(data, slices)
+        if protect:
+            grades = {unit: grading.grades(unit) for unit in audited(units)}
+            units = protection.protected(units, grades)
+        units = audited(units)
+        outcomes = [grading.outcome(check, unit) for unit in units for check in CHECKS.values()]
     rows = [row for row, _ in outcomes]
     findings = sorted(
         (finding for _, finding in outcomes if finding),
         key=lambda finding: -SEVERITIES.index(finding.severity),
     )
+    figures = pl.DataFrame(rows, _COLUMNS)
+    notes = (
+        *(data.remarks if protect else data.analyst_notes),
+        *_notes(data, selected, countries, rows, len(units)),
+    )
+    report = Report(
+        source=data.name,
+        hashes={} if protect else {file.name: file.sha256 for file in data.files},
+        units=units,
+        figures=figures,
+        findings=tuple(findings),
+        notes=notes,
+    )
     return Quality(
         table=pl.DataFrame(finding_columns(findings)).cast(pl.String),
-        findings=tuple(findings),
-        notes=(*data.remarks, *_notes(data, selected, countries, rows, len(units))),
-        figures=pl.DataFrame(rows, _COLUMNS),
+        findings=report.findings,
+        notes=(*notes, *[_ROUNDED] * protect),
+        figures=figures,
         data=data,
         units=units,
+        _report=report,
     )
-
-
-def _outcome(check: Check, unit: CountryYear) -> tuple[dict[str, Any], Finding | None]:
-    row: dict[str, Any] = {"iso3": unit.iso3, "year": unit.year, "check": check.name}
-    try:
-        found = _FUNCTIONS[check.name](unit)
-    except Unanswered as why:
-        return row | {"status": NOT_CHECKED, "reason": str(why)}, None
-    row["status"], message = check.grade(found), found.sentence
-    figures = {name: getattr(found, name) for name in _FIGURES}
-    if found.withheld:
-        figures, row["reason"] = dict.fromkeys(_FIGURES, math.nan), "a small count is withheld"
-    if others := peers.of(unit.iso3, check.name):
-        figures |= dict(zip(_PEERS, others[:4], strict=True))
-    row |= figures
-    if row["status"] not in SEVERITIES:
-        return row, None
-    if others:
-        message += f" The median of {others.name} is {check.show(others.median)}."
-    figures |= {k: v for k, v in found.figures.items() if not (found.withheld and _is_number(k, v))}
-    return row, Finding(check.name, row["status"], unit.where, message, figures)
-
-
-def _is_number(name: str, value: object) -> bool:
-    return isinstance(value, int | float) and name != "first_line"
 
 
 def _nothing_to_audit(data: Dataset, countries: list[str] | None, span: Window | None) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,15 +21,8 @@ CODES = tomllib.loads((DATA / "quality" / "codes.toml").read_text(encoding="utf-
 _RULES = [{"check": "invalid_codes"}, *CODES["rules"]]
 
 
-class Edit(NamedTuple):
-    """The deaths that fail a check, and their codes with the commonest first."""
-
-    deaths: int = 0
-    codes: tuple[str, ...] = ()
-
-
-def failures(data: Dataset, slices: pl.DataFrame) -> dict[tuple[str, int, str], Edit]:
-    """What fails each check, by country, year and check. Only detailed lists are looked at."""
+def failures(data: Dataset, slices: pl.DataFrame) -> dict[tuple[str, int, str], dict[str, int]]:
+    """The deaths under each code that fails, by country, year and check, in detailed lists."""
     lists = sorted(set(slices["list"]) & set(DETAILED))
     members = pl.DataFrame(
         [(name, *member) for name in lists for member in _members(name, data.causes.get(name, ()))],
@@ -57,12 +50,11 @@ def failures(data: Dataset, slices: pl.DataFrame) -> dict[tuple[str, int, str], 
         .filter(pl.col("deaths") > 0)
         .group_by("iso3", "year", "check", "cause")
         .agg(pl.sum("deaths"))
-        .sort("deaths", "cause", descending=[True, False])
         .group_by("iso3", "year", "check")
-        .agg(pl.sum("deaths"), "cause")
+        .agg("cause", "deaths")
         .collect()
     )
-    return {row[:3]: Edit(row[3], tuple(row[4])) for row in found.iter_rows()}
+    return {row[:3]: dict(zip(*row[3:], strict=True)) for row in found.iter_rows()}
 
 
 def _members(list_name: str, present: frozenset[str] | tuple[()]) -> Iterator[tuple[str, int]]:

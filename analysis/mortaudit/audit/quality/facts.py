@@ -1,98 +1,112 @@
-"""Everything that the checks ask of a country-year, counted once."""
+"""Everything that the checks may know of a country-year. It holds no way back to the data."""
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from mortaudit.audit import grouping, redistribution, tally
+from mortaudit.audit import redistribution, tally
 from mortaudit.audit.quality import edits
-from mortaudit.audit.quality.measure import FEW, NEEDS_FETCH, Unanswered, is_small
-from mortaudit.codes import ages
+from mortaudit.audit.quality.measure import NEEDS_FETCH, Grade, Measure, Unanswered, shares, span
 from mortaudit.codes.lists import DETAILED, LISTS
-from mortaudit.codes.ranges import EVERYTHING, Codes
-from mortaudit.codes.sets import CodeSet, from_entry, method_groups
+from mortaudit.codes.sets import from_entry, method_groups
+from mortaudit.core import disclosure
+from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import number, period
 from mortaudit.core.years import Window
-from mortaudit.sources.dataset import Dataset
-from mortaudit.sources.population import denominators
-from mortaudit.sources.table import AGE_COLUMNS, SLICE
 
-KEY = ["iso3", "year"]
 CAUSES = {
     **redistribution.CAUSES,
     **{name: from_entry(name, entry) for name, entry in edits.CODES["sets"].items()},
     "no_method": method_groups()["unspecified"],
 }
-_ANY_CODE = CodeSet("coded", "any code", dict.fromkeys((9, 10, 11), EVERYTHING - Codes(((0, 1),))))
-_SUMMED = ["total", "rows", "listed_min", "listed_max", "external", "lumped", "age_faults"]
 
 
-class Count(NamedTuple):
-    """Deaths from a cause: its bounds, None where unknown, and what the rows show regardless."""
+@dataclass(frozen=True)
+class Scope:
+    """What kind of data set is audited.
 
-    least: int | None
-    most: int | None
-    reason: str | None
-    recorded: int
+    Attributes:
+        own: Whether it is a user's own.
+        who_layout: Whether it has, or came from, the layout of WHO's raw files.
+        summary: Whether it is the bundled summary.
+        national: Whether it covers whole countries.
+        all_ages: Whether it holds every age.
+        hides: Whether it says that it leaves out small rows.
+    """
+
+    own: bool
+    who_layout: bool
+    summary: bool
+    national: bool
+    all_ages: bool
+    hides: bool
 
 
-class ByAge(NamedTuple):
-    """Age cells, and their layout."""
+class People(NamedTuple):
+    """A population in the broad bands of ``layout``."""
 
-    cells: np.ndarray
-    bands: int
+    layout: int
+    bands: np.ndarray
 
 
-@dataclass(eq=False)
-class CountryYear:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Setting:
+    """What is known of a country-year apart from its counts, and so needs no protection.
+
+    Attributes:
+        area: The country's name.
+        years: The first and last year that it stands for.
+        lists: The lists that its causes are in.
+        sexes: The sexes that it keeps apart.
+        lacking: For a count that it lacks, or one with no upper bound, the reason.
+        people: The population that matches each of its counts by age.
+    """
+
+    scope: Scope
+    iso3: str
+    area: str
+    years: Window
+    lists: tuple[str, ...]
+    sexes: frozenset[str]
+    lacking: Mapping[str, str]
+    people: Mapping[str, People]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CountryYear(Setting):
     """One country's deaths in one year, or in one period that its file does not divide.
 
     Attributes:
-        index: The sums of its slices: see ``sources.table.index``.
-        lists: The lists that its causes are in.
-        small_counts: Whether the user asked to see small counts.
-        counts: Deaths from each of ``CAUSES`` that the data set can be asked for.
-        deaths: By sex, all the deaths that it holds; in an extract, those of the extract's causes.
-        people: By sex, the population, where it is known.
-        failed: What fails the edits of codes.
-        redistributed: Suicides after redistribution, NaN where that cannot be done.
+        counts: Every count that a check may use, by name: see ``counting``.
+        codes: For each edit of codes, the deaths under each code that fails it.
+        lines: For a check, the line of the user's file at which to look.
+        redistributed: Suicides after redistribution, where that can be done.
         series: The whole series of its country.
+        rounded: Whether its counts have been rounded. They are otherwise exact.
+        grades: Once it is rounded, how each check graded the true counts.
     """
 
-    data: Dataset
-    iso3: str
-    year: int
-    index: Mapping[str, int]
-    lists: tuple[str, ...]
-    small_counts: bool
-    counts: dict[str, Count] = field(default_factory=dict)
-    deaths: dict[str, ByAge] = field(default_factory=dict)
-    people: dict[str, ByAge] = field(default_factory=dict)
-    failed: dict[str, edits.Edit] = field(default_factory=dict)
-    redistributed: float = math.nan
-    series: Mapping[int, CountryYear] = field(default_factory=dict, repr=False)
+    counts: Mapping[str, Bounds]
+    codes: Mapping[str, Mapping[str, Bounds]]
+    lines: Mapping[str, int]
+    redistributed: Bounds | None
+    series: Mapping[int, CountryYear] = field(repr=False)
+    rounded: bool = False
+    grades: Mapping[str, Grade] = field(default_factory=dict)
 
     @property
-    def protect(self) -> bool:
-        """Whether small counts must not be shown. WHO has already published its own."""
-        return self.data.reading is not None and not self.small_counts
-
-    @property
-    def years(self) -> Window:
-        """The first and last year that it stands for."""
-        return self.data.periods.get(self.year, (self.year, self.year))
+    def year(self) -> int:
+        """Its year, or the last of them."""
+        return self.years[1]
 
     @property
     def where(self) -> str:
         """``Oman, 2021``."""
-        return f"{self.data.area_name(self.iso3)}, {period(*self.years)}"
+        return f"{self.area}, {period(*self.years)}"
 
     @property
     def detailed(self) -> bool:
@@ -105,92 +119,76 @@ class CountryYear:
         return max(LISTS[name].revision for name in self.lists)
 
     @property
-    def held(self) -> int:
-        """The deaths that it holds, which in an extract are not all deaths."""
-        if not (found := self.index["total"] or self.index["listed_min"] * self.detailed):
-            raise Unanswered("the data hold no deaths, or no total of them")
-        return found
+    def has_total(self) -> bool:
+        """Whether the data give its deaths from all causes."""
+        return bool(self.counts["total"].high)
 
-    def count(self, cause: str) -> tuple[int, int]:
-        """The least and most deaths from one of ``CAUSES``."""
+    def __getitem__(self, name: str) -> Bounds:
+        """One of ``counts``, if the data can give it."""
+        if name in self.lacking:
+            raise Unanswered(self.lacking[name])
+        return self.counts[name]
+
+    def least(self, cause: str) -> Bounds:
+        """The least that the deaths from one of ``CAUSES`` can be."""
+        return self._bounded(cause)[0]
+
+    def spare(self, cause: str) -> Bounds:
+        """How many more than the least they can be."""
+        return self._bounded(cause)[1]
+
+    def count(self, cause: str) -> Bounds:
+        """The deaths from one of ``CAUSES``."""
+        least, spare = self._bounded(cause)
+        return Bounds(least.low, least.high + spare.high)
+
+    def _bounded(self, cause: str) -> tuple[Bounds, Bounds]:
         if cause not in self.counts:
             raise Unanswered(NEEDS_FETCH)
-        least, most, reason, _ = self.counts[cause]
         if self.revision not in CAUSES[cause].codes:
             raise Unanswered(f"the codes are not listed for ICD-{self.revision}")
-        if least is None or most is None:
-            partial = reason in (tally.ABSENT, tally.PARTIAL) and not self.index["total"]
-            raise Unanswered("the data hold only some causes" if partial else reason)
-        return least, most
+        if self.lacking.get(cause) in (tally.ABSENT, tally.PARTIAL) and not self.has_total:
+            raise Unanswered("the data hold only some causes")
+        return self[cause], self.counts[f"{cause} spare"]
 
     def require_whole_country(self) -> None:
         """Refuse to set part of a country's deaths against a figure for all of them."""
-        if not self.data.national:
+        if not self.scope.national:
             raise Unanswered("the data are not known to cover a whole country")
-        if self.data.ages != ages.FINEST or not self.has_both_sexes:
+        sexes = {sex for one in self.series.values() for sex in one.sexes}
+        if not self.scope.all_ages or len(sexes & {"male", "female"}) == 1:
             raise Unanswered("the data hold only some ages or one sex")
 
-    @property
-    def has_both_sexes(self) -> bool:
-        """Whether its country's data are not those of one sex."""
-        sexes = {sex for one in self.series.values() for sex in one.deaths}
-        return len(sexes & {"male", "female"}) != 1
+    def written(self, count: Bounds) -> str:
+        """A count in words, which say so if it is rounded."""
+        if self.rounded:
+            return disclosure.written(count)
+        return span(number(count.low), number(count.high))
 
-    def say(self, count: float) -> str:
-        """A count as a sentence may give it."""
-        return FEW if self.protect and is_small(count) else number(count)
+    def stated(self, count: Bounds) -> int | None:
+        """A count as one number, for a finding's figures. A small one that is rounded has none."""
+        return disclosure.stated(count) if self.rounded else count.low
 
 
-def gather(data: Dataset, slices: pl.DataFrame, small_counts: bool) -> list[CountryYear]:
-    """The facts of each country-year in ``slices``, in order."""
-    index = slices.group_by(KEY).agg(pl.col("list").unique().sort(), pl.sum(*_SUMMED)).sort(KEY)
-    units: dict[tuple, CountryYear] = {}
-    series: dict[str, dict[int, CountryYear]] = defaultdict(dict)
-    for row in index.iter_rows(named=True):
-        iso3, year, lists = row.pop("iso3"), row.pop("year"), tuple(row.pop("list"))
-        unit = CountryYear(data, iso3, year, row, lists, small_counts, series=series[iso3])
-        units[iso3, year] = series[iso3][year] = unit
+def portion(
+    unit: CountryYear,
+    part: Bounds,
+    base: Bounds,
+    whole: str,
+    predicate: str,
+    figure: Bounds | None = None,
+    **more: Any,
+) -> Measure:
+    """The measure that reads ``12 of 300 deaths (4.0%) have no age.``
 
-    causes = {name: cause for name, cause in CAUSES.items() if not tally.too_fine(data, cause)}
-    if extract := slices["total"].has_nulls() and not data.summary:
-        causes["coded"] = _ANY_CODE
-    tallies = tally.tally(data, causes, slices, by_age=True)
-    keys = [*KEY, "label"]
-    sums = grouping.summed(
-        tallies.select(*keys, "deaths_min", "deaths_max", "reason", "bands"), keys
+    ``figure`` is the share, where it is known more closely than by dividing the bounds.
+    """
+    figure = figure or part / base
+    figure = Bounds(figure.low, max(figure.low, min(figure.high, 1)))
+    subject = (
+        f"{unit.written(part).capitalize()} of {unit.written(base)} {whole} ({shares(figure)})"
     )
-    sums = sums.join(tallies.group_by(keys).agg(pl.sum("recorded")), keys)
-    for iso3, year, label, *count in sums.select(
-        *keys, "deaths_min", "deaths_max", "reason", "recorded"
-    ).iter_rows():
-        units[iso3, year].counts[label] = Count(*count)
-
-    held = tallies.filter(label="all")
-    if extract:
-        known = pl.col("deaths_min").count().over(KEY) > 0
-        coded = tallies.filter(label="coded").join(held.filter(~known), SLICE, "semi")
-        held = pl.concat([held.filter(known), coded])
-    by_sex = held.group_by(*KEY, "sex").agg(pl.sum(*AGE_COLUMNS), pl.col("bands").bitwise_and())
-    for key, sex, cells in _by_age(by_sex):
-        units[key].deaths[sex] = cells
-    wanted = by_sex.select(*KEY, "sex", region=pl.lit("")).select(SLICE)
-    for key, sex, cells in _by_age(denominators(data, wanted)):
-        units[key].people[sex] = cells
-
-    shared_out = redistribution.summed(redistribution.redistribute(tallies), KEY)
-    for iso3, year, deaths in shared_out.select(*KEY, "redistributed").drop_nulls().iter_rows():
-        units[iso3, year].redistributed = deaths
-    if not data.summary:
-        for (iso3, year, check), edit in edits.failures(data, slices).items():
-            units[iso3, year].failed[check] = edit
-    return list(units.values())
-
-
-def _by_age(rows: pl.DataFrame) -> list[tuple[tuple, str, ByAge]]:
-    labelled = rows.select(*KEY, "sex", "bands").iter_rows()
-    return [
-        ((iso3, year), sex, ByAge(cells, bands))
-        for (iso3, year, sex, bands), cells in zip(
-            labelled, rows.select(AGE_COLUMNS).to_numpy(), strict=True
-        )
-    ]
+    if unit.rounded and base.high < SMALLEST_SHOWN:
+        subject = f"{unit.written(part).capitalize()} {whole}"
+    figures = {"deaths": unit.stated(part), "of": unit.stated(base), **more}
+    return Measure.between(figure, f"{subject} {predicate}.", figures=figures)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from mortaudit.audit import tally
-from mortaudit.audit.quality.facts import CountryYear
-from mortaudit.audit.quality.measure import Measure, Unanswered, is_small, portion, share, span
+from mortaudit.audit.quality.facts import CountryYear, portion
+from mortaudit.audit.quality.measure import Measure, Unanswered, shares, span
 from mortaudit.audit.quality.plausibility import un_figures
-from mortaudit.core.disclosure import SMALLEST_SHOWN
+from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import number, significant
 from mortaudit.sources import reference
 
@@ -14,111 +14,109 @@ _ESTIMATE_REACH = 10
 """WHO's estimate for one year says little about years further off than this."""
 
 
-def _enough(base: float, what: str) -> float:
-    if base < SMALLEST_SHOWN:
+def _enough(base: Bounds, what: str) -> Bounds:
+    if base.high < SMALLEST_SHOWN:
         raise Unanswered(f"there are too few {what}")
     return base
 
 
-def _injuries(unit: CountryYear) -> float:
-    if unit.index["lumped"] and unit.index["total"]:  # A condensed list may then have no other row.
-        return _enough(unit.index["external"], "injury deaths")
-    return _enough(unit.count("external")[0], "injury deaths")
+def _largest(*counts: Bounds) -> Bounds:
+    return Bounds(max(count.low for count in counts), max(count.high for count in counts))
+
+
+def _injuries(unit: CountryYear) -> Bounds:
+    if unit["lumped"].high and unit.has_total:  # A condensed list may then have no other row.
+        return _enough(unit["external rows"], "injury deaths")
+    return _enough(unit.least("external"), "injury deaths")
 
 
 def one_external_code(unit: CountryYear) -> Measure:
     """The share of injury deaths under whichever code of no mechanism holds the most."""
-    base, vague = _injuries(unit), [unit.index["lumped"]]
+    base = _injuries(unit)
     if unit.revision == 11:
         raise Unanswered("the codes are not listed for ICD-11")
-    vague += [unit.counts[name].recorded for name in ("unspecified_accident", "unspecified_event")]
+    names = ("lumped", "unspecified_accident", "unspecified_event")
+    vague = _largest(*(unit.counts[name] for name in names))
     predicate = "are under one code that names no mechanism, so the count of suicides is unknown"
-    return portion(max(vague), max(vague), base, "injury deaths", predicate, unit.protect)
+    return portion(unit, vague, base, "injury deaths", predicate)
 
 
 def unspecified_mechanism(unit: CountryYear) -> Measure:
     """The share of injury deaths that are accidental or undetermined, and of no known kind."""
     base = _injuries(unit)
-    if unit.counts["unspecified_accident"].reason == tally.LUMPED:
+    if unit.lacking.get("unspecified_accident") == tally.LUMPED:
         raise Unanswered(tally.LUMPED)
-    accidents, events = unit.count("unspecified_accident"), unit.count("unspecified_event")
-    least, most = accidents[0] + events[0], accidents[1] + events[1]
+    vague = unit.count("unspecified_accident") + unit.count("unspecified_event")
     predicate = "are accidental or undetermined with no mechanism named"
-    return portion(least, most, base, "injury deaths", predicate, unit.protect)
+    return portion(unit, vague, base, "injury deaths", predicate)
 
 
 def undetermined_intent(unit: CountryYear) -> Measure:
     """Deaths of undetermined intent, as a share of these and suicides."""
-    (least, most), suicides = unit.count("undetermined"), unit.count("suicide")[0]
+    undetermined, suicides = unit.count("undetermined"), unit.least("suicide")
     whole = "deaths by suicide or of undetermined intent"
-    base = _enough(least + suicides, whole)
-    return portion(least, most, base, whole, "are undetermined", unit.protect)
+    base = _enough(unit.least("undetermined") + suicides, whole)
+    figure = undetermined.among(suicides)
+    return portion(unit, undetermined, base, whole, "are undetermined", figure)
 
 
 def unspecified_method(unit: CountryYear) -> Measure:
     """The share of suicides with no method."""
-    base = _enough(unit.count("suicide")[0], "suicides")
-    return portion(
-        *unit.count("no_method"), base, "suicides", "have no method", not unit.small_counts
-    )
+    base = _enough(unit.least("suicide"), "suicides")
+    return portion(unit, unit.count("no_method"), base, "suicides", "have no method")
 
 
 def hidden_suicides(unit: CountryYear) -> Measure:
     """How many suicides there would be if every undetermined or unspecified injury were one."""
-    recorded, doubtful, accidents = suicide_range(unit)
+    recorded, doubtful = unit.counts["suicide"], _doubtful(unit)
     most = _enough(recorded + doubtful, "suicides and injuries of unknown kind")
-    withheld = unit.protect and is_small(recorded)
+    hidden = doubtful.among(recorded)
+    accidents = unit.detailed and unit.counts["unspecified_accident"].high > 0
     sentence = (
-        f"Recorded suicides number {unit.say(recorded)}, and would be up to "
-        f"{number(doubtful + (SMALLEST_SHOWN - 1 if withheld else recorded))} if every injury of "
-        f"undetermined intent{' and every accident with no mechanism' * accidents} were one"
+        f"Recorded suicides number {unit.written(recorded)}, and would be up to "
+        f"{number(most.high)} if every injury of undetermined intent"
+        f"{' and every accident with no mechanism' * accidents} were one: {shares(hidden)} would "
+        "then be hidden"
     )
-    if not withheld:
-        sentence += f": {share(doubtful / most)} would then be hidden"
-    if unit.redistributed >= SMALLEST_SHOWN and not withheld:
-        sentence += f". Redistribution in proportion gives about {number(rounded(unit))}"
-    figures, value = {"recorded": recorded, "most": most}, doubtful / most
-    return Measure.between(value, value, f"{sentence}.", figures=figures, withheld=withheld)
+    if (after := unit.redistributed) and after.low >= SMALLEST_SHOWN:
+        about = f"about {number(_modelled(after.low, recorded.low))}"
+        figure = span(number(after.low), number(after.high)) if unit.rounded else about
+        sentence += f". Redistribution in proportion gives {figure}"
+    figures = {"recorded": unit.stated(recorded), "most": most.high}
+    return Measure.between(hidden, f"{sentence}.", figures=figures)
 
 
-def rounded(unit: CountryYear) -> float:
+def _modelled(suicides: float, recorded: int) -> float:
     """Suicides after redistribution, no finer than a model's figure deserves."""
-    return max(5 * round(significant(unit.redistributed, 3) / 5), unit.counts["suicide"].recorded)
+    return max(5 * round(significant(suicides, 3) / 5), recorded)
 
 
-def suicide_range(unit: CountryYear) -> tuple[int, int, bool]:
-    """Recorded suicides, how many more the vague codes could hold, and whether accidents count."""
-    suicides, accidents = unit.counts["suicide"], unit.counts["unspecified_accident"]
-    if suicides.reason == tally.LUMPED:
-        vague = [
-            max(unit.counts["undetermined"].recorded, unit.index["lumped"]),
-            accidents.recorded,
-        ]
-    else:
-        vague = [unit.count("undetermined")[1], unit.count("suicide")[1] - suicides.recorded]
-        vague += [accidents.most or 0] * unit.detailed
-    # A small part counts as the largest small count, so that subtraction cannot give it away.
-    parts = (SMALLEST_SHOWN - 1 if unit.protect and is_small(part) else part for part in vague)
-    return suicides.recorded, sum(parts), unit.detailed and accidents.recorded > 0
+def _doubtful(unit: CountryYear) -> Bounds:
+    """How many more suicides the vague codes could hold."""
+    counts = unit.counts
+    if unit.lacking.get("suicide") == tally.LUMPED:
+        return _largest(counts["undetermined"], counts["lumped"]) + counts["unspecified_accident"]
+    doubtful = unit.least("undetermined") + unit.spare("undetermined") + unit.spare("suicide")
+    if unit.detailed and "unspecified_accident" not in unit.lacking:
+        doubtful += counts["unspecified_accident"] + counts["unspecified_accident spare"]
+    return doubtful
 
 
 def suicide_estimate(unit: CountryYear) -> Measure:
     """Recorded suicides over WHO's estimate, carried to the year at the same rate."""
     unit.require_whole_country()
-    least, most = unit.count("suicide")
+    suicides = unit.count("suicide")
     base, years = reference.ESTIMATE_YEAR, range(unit.years[0], unit.year + 1)
     estimate = reference.suicides_by_state().get(unit.iso3)
     if estimate is None or max(abs(year - base) for year in years) > _ESTIMATE_REACH:
         raise Unanswered(f"WHO's estimate is for Member States, and for years near {base}")
     people = sum(un_figures(unit.iso3, year).population for year in years)
     expected = estimate * people / un_figures(unit.iso3, base).population
-    lower, upper = (count / _enough(expected, "suicides") for count in (least, most))
-    withheld = unit.protect and is_small(least)
-    ratio = "" if withheld else f" ({span(share(lower), share(upper))})"
+    ratio = suicides / _enough(Bounds.exact(expected), "suicides")
     carried = f", at its rate for {base}" * (list(years) != [base])
     sentence = (
-        f"Recorded suicides number {span(unit.say(least), unit.say(most))} against WHO's estimate "
-        f"of {number(expected)}{ratio}{carried}."
+        f"Recorded suicides number {unit.written(suicides)} against WHO's estimate of "
+        f"{number(expected)} ({shares(ratio)}){carried}."
     )
-    figures = {"deaths": least, "of": expected}
-    return Measure.between(lower, upper, sentence, figures=figures, withheld=withheld)
+    figures = {"deaths": unit.stated(suicides), "of": expected}
+    return Measure.between(ratio, sentence, figures=figures)

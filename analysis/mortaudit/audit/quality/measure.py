@@ -6,14 +6,14 @@ import math
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from mortaudit.core.disclosure import SMALLEST_SHOWN, small
+from mortaudit.core.disclosure import Bounds
 from mortaudit.core.finding import SEVERITIES, Severity
 from mortaudit.core.paths import DATA
-from mortaudit.core.words import number, percent
+from mortaudit.core.words import percent
 
-FEW = f"fewer than {SMALLEST_SHOWN}"
+NOT_CHECKED = "not checked"
 NEEDS_FETCH = "the bundled summary has only groups of codes and broad ages; run `mortaudit fetch`"
 
 
@@ -31,7 +31,7 @@ class Measure:
         upper: ... and the most.
         sentence: What a finding would say.
         figures: The numbers behind the sentence.
-        withheld: Whether the figure would give away a small count.
+        faults: Which parts fail, for a check of several, such as the series that break.
         gravest: A cap on the severity, where the cause is known to be harmless.
     """
 
@@ -40,13 +40,28 @@ class Measure:
     upper: float
     sentence: str
     figures: Mapping[str, Any] = field(default_factory=dict)
-    withheld: bool = False
+    faults: tuple[Any, ...] = ()
     gravest: Severity = "error"
 
     @staticmethod
-    def between(lower: float, upper: float, sentence: str, **details: Any) -> Measure:
+    def between(figure: Bounds, sentence: str, **details: Any) -> Measure:
         """A figure that is exact if its bounds meet."""
-        return Measure(lower if lower == upper else math.nan, lower, upper, sentence, **details)
+        value = figure.low if figure.low == figure.high else math.nan
+        return Measure(value, figure.low, figure.high, sentence, **details)
+
+
+class Grade(NamedTuple):
+    """All that a check of the true counts tells: no figure, and no sentence.
+
+    Attributes:
+        status: A severity, ``passed``, ``undecided`` or ``not checked``.
+        reason: Why it was not checked.
+        faults: Which parts fail, in words alone.
+    """
+
+    status: str
+    reason: str | None = None
+    faults: tuple[Any, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -80,6 +95,10 @@ class Check:
         write = (lambda ratio: f"{ratio:.2f}") if self.ratio else share
         return span(write(lower), write(lower if upper is None else upper))
 
+    def figure(self, value: float, lower: float, upper: float) -> str:
+        """A ratio without its interval, if it has a value; otherwise the bounds."""
+        return self.show(value) if self.ratio and not math.isnan(value) else self.show(lower, upper)
+
 
 CHECKS = {
     name: Check(name, **entry)
@@ -97,27 +116,6 @@ def span(lower: str, upper: str) -> str:
     return lower if lower == upper else f"{lower} to {upper}"
 
 
-def is_small(*counts: float) -> bool:
-    """Whether any of these counts is one that a report never shows."""
-    return any(map(small, counts))
-
-
-def portion(
-    least: float, most: float, base: float, whole: str, predicate: str, protect: bool, **more: Any
-) -> Measure:
-    """The measure that reads ``12 of 300 deaths (4.0%) have no age.``
-
-    With ``protect``, neither the count nor the rest of the base can be read from it if small.
-    """
-    lower, upper = least / base, min(most / base, 1)
-    withheld = protect and is_small(least, base - least, base)
-    if not withheld:
-        counts, shares = span(number(least), number(most)), span(share(lower), share(upper))
-        subject = f"{counts} of {number(base)} {whole} ({shares})"
-    elif least < SMALLEST_SHOWN:
-        subject = f"{FEW.capitalize()} {whole}"
-    else:
-        subject = f"All but {FEW} {whole}"
-    figures = {"deaths": least, "of": base, **more}
-    sentence = f"{subject} {predicate}."
-    return Measure.between(lower, upper, sentence, figures=figures, withheld=withheld)
+def shares(figure: Bounds) -> str:
+    """A share that is known within bounds."""
+    return span(share(figure.low), share(figure.high))

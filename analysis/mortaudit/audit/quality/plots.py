@@ -1,24 +1,23 @@
-"""The plots of an audit. Each comes with its figures, in which small counts are already hidden."""
+"""The plots of an audit. Each comes with its figures."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from mortaudit.audit.quality import breaks, peers, plausibility
+from mortaudit.audit.quality import breaks, peers
 from mortaudit.audit.quality.facts import CAUSES, CountryYear
-from mortaudit.audit.quality.measure import CHECKS, FEW, Check, is_small
+from mortaudit.audit.quality.measure import CHECKS, Check, span
+from mortaudit.audit.quality.report import Report
 from mortaudit.audit.rates import PER
 from mortaudit.codes import ages
-from mortaudit.core import disclosure, theme
+from mortaudit.core import theme
+from mortaudit.core.disclosure import Bounds
 from mortaudit.core.finding import SEVERITIES
 from mortaudit.core.words import significant
-
-if TYPE_CHECKING:
-    from mortaudit.audit.quality.audit import Quality
 
 MOST_BARS = 12
 MOST_COLUMNS = 10
@@ -35,7 +34,7 @@ class Drawn(NamedTuple):
     measure: str
 
 
-def overview(audit: Quality) -> p9.ggplot:
+def overview(audit: Report) -> p9.ggplot:
     """A grid of checks against the latest years, or against the countries with most findings."""
     rank = {
         status: n for n, status in enumerate(["not checked", "passed", "undecided", *SEVERITIES])
@@ -69,7 +68,7 @@ def overview(audit: Quality) -> p9.ggplot:
     )
 
 
-def of_check(audit: Quality, name: str) -> Drawn:
+def of_check(audit: Report, name: str) -> Drawn:
     """The plot of a check. One that shows a single country-year shows its gravest finding."""
     found = audit.checks_failed.get(name)
     unit = next(u for u in reversed(audit.units) if not found or u.where == found[0].where)
@@ -98,8 +97,8 @@ def _bars(rows: pd.DataFrame, check: Check, others: peers.Peers | None) -> p9.gg
         value, lower, upper, status = row
         grade = f" ({status})" * (status in SEVERITIES)
         if np.isnan(lower):
-            return f"hidden{grade}"
-        return (check.show(lower, upper) if np.isnan(value) else check.show(value)) + grade
+            return f"size not known{grade}"
+        return check.figure(value, lower, upper) + grade
 
     one_country = rows.iso3.nunique() == 1
     names = [where.rpartition(", ")[2] if one_country else where for where in rows["where"]]
@@ -141,27 +140,30 @@ def by_year(plot: p9.ggplot, years: pd.Series) -> p9.ggplot:
 
 def _series(unit: CountryYear, cause: str) -> Drawn:
     known = breaks.counts(unit.series, cause)
+    spare = {year: unit.series[year].counts[f"{cause} spare"].high for year in known}
     rows = pd.DataFrame(
-        [(year, np.nan if unit.protect and is_small(n) else n) for year, n in known.items()],
-        columns=["year", "deaths"],
-    )
+        [(year, unit.stated(n), n.low, n.high + spare[year]) for year, n in known.items()],
+        columns=["year", "deaths", "lower", "upper"],
+    ).astype({"deaths": float})
     plot = (
         p9.ggplot(rows, p9.aes("year", "deaths"))
         + p9.geom_vline(xintercept=unit.year - 0.5, linetype="dashed", color=theme.MAROON)
+        + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), color=theme.BLUE)
         + p9.geom_point(color=theme.BLUE, size=2, na_rm=True)
         + p9.scale_y_continuous(labels=theme.count_labels)
     )
-    left_out = f"; years with {FEW} are left out" * bool(rows.deaths.isna().any())
-    measure = f"Deaths from {CAUSES[cause].title}, with the break of {unit.year} dashed{left_out}"
+    lines = "; a line spans the bounds of a count" * bool((rows.upper > 1.05 * rows.lower).any())
+    measure = f"Deaths from {CAUSES[cause].title}, with the break of {unit.year} dashed{lines}"
     return Drawn(by_year(plot, rows.year), rows, measure)
 
 
 def _rates_by_age(unit: CountryYear) -> Drawn:
-    layout, *by_sex = plausibility.by_age(unit)
-    deaths, people = (part.sum(axis=0) for part in by_sex)
-    hide = disclosure.hidden(deaths) & unit.protect
-    rates = [significant(rate, 3) for rate in np.where(hide, np.nan, PER * deaths / people)]
-    rows = pd.DataFrame({"age": ages.labels(layout), "rate": rates})
-    texts = ["hidden" if np.isnan(rate) else f"{rate:,g}" for rate in rates]
-    plot = theme.labelled_bars(rows.age, rows.rate.fillna(0), texts)
+    layout, people = unit.people["by age"]
+    rates = unit["by age"] / Bounds.exact(people / PER)
+    figures = {"rate": np.where(rates.narrow, rates.middle, np.nan)}
+    rows = pd.DataFrame(figures | {"lower": rates.low, "upper": rates.high})
+    rows = rows.map(lambda rate: significant(rate, 3))
+    rows.insert(0, "age", ages.labels(layout))
+    texts = [span(f"{row.lower:,g}", f"{row.upper:,g}") for row in rows.itertuples()]
+    plot = theme.labelled_bars(rows.age, rows.rate.fillna(rows.lower), texts)
     return Drawn(plot, rows, f"Deaths per 100,000 people at each age in {unit.where}")

@@ -8,12 +8,16 @@ import pandas as pd
 from markupsafe import Markup
 
 from mortaudit.audit.quality import Quality, peers, plots
+from mortaudit.audit.quality.audit import shown
 from mortaudit.audit.quality.measure import CHECKS
-from mortaudit.core.finding import SEVERITIES
+from mortaudit.audit.quality.report import Report
+from mortaudit.audit.quality.suicides import Suicides
+from mortaudit.core.disclosure import SMALLEST_SHOWN, STEP
 from mortaudit.core.progress import bar
+from mortaudit.core.result import finding_columns
 from mortaudit.core.words import counted, number, period
 from mortaudit.publish import quarto
-from mortaudit.publish.page import SUPPRESSED, Download, Page
+from mortaudit.publish.page import Download, Page
 from mortaudit.publish.pages import quality_rates
 
 _MEANINGS = {
@@ -24,15 +28,14 @@ _MEANINGS = {
     "status": "A severity, passed, undecided or not checked",
     "severity": "note, warning or error",
     "message": "What was found",
-    "value": "The figure; empty if hidden, or known only within bounds",
+    "value": "The figure; empty if known only within bounds",
     "lower": "Its lower bound, or the lower limit of its interval",
     "upper": "Its upper bound, or the upper limit of its interval",
     "peer_median": "The median among the country's peers",
-    "reason": "Why there is no figure, or why the line was set aside",
-    "line": "The line of the file",
-    "deaths": "Deaths; empty if hidden",
+    "reason": "Why there is no figure",
+    "deaths": "Deaths; if they are rounded, empty for a small count",
     "age": "The age band",
-    "rate": "Deaths per 100,000; empty if hidden",
+    "rate": "Deaths per 100,000; empty if known only within bounds",
 }
 
 
@@ -43,21 +46,25 @@ def write(audit: Quality, out: Path) -> Path:
 
 def build(audit: Quality) -> Page:
     """The page, filled."""
-    page, data, failed = Page("quality", standalone=True), audit.data, audit.checks_failed
-    countries = list(dict.fromkeys(unit.iso3 for unit in audit.units))
-    years = min(unit.years[0] for unit in audit.units), max(unit.year for unit in audit.units)
-    place = data.area_name(countries[0]) if len(countries) == 1 else counted(len(countries), "area")
-    subject = f"{place}, {period(*years)}"
-    source = f"{data.name}, as recorded." if data.reading else "WHO Mortality Database."
+    return _filled(*shown(audit))
+
+
+def _filled(audit: Report, suicides: Suicides | None) -> Page:
+    page, failed, countries = Page("quality", standalone=True), audit.checks_failed, audit.countries
+    place = audit.units[0].area if len(countries) == 1 else counted(len(countries), "area")
+    subject = f"{place}, {period(*audit.years)}"
+    how = "with counts rounded" if audit.protected else "as recorded"
+    source = f"{audit.source}, {how}." if audit.own else "WHO Mortality Database."
+    findings = _download(pd.DataFrame(finding_columns(audit.findings)))
     figures = audit.figures.round(dict.fromkeys(["value", "lower", "upper", "peer_median"], 5))
     figures = _download(figures.drop(columns=["peer_lower", "peer_upper", "peers"]))
     return page.fill(
         audit=audit,
-        data=data,
         subject=subject,
         checks=CHECKS,
         failed=failed,
-        protected=audit.units[0].protect,
+        step=STEP,
+        smallest=SMALLEST_SHOWN,
         peer_years=peers.years(),
         overview=page.figure(
             "overview",
@@ -73,9 +80,8 @@ def build(audit: Quality) -> Page:
             name: _chart(page, audit, name, source)
             for name in bar(failed, label="Drawing the findings", unit="chart")
         },
-        findings=page.download("findings", _download(audit.table), "The findings"),
-        left_out=page.download("left-out", _download(audit.left_out), "The lines set aside"),
-        rates=quality_rates.build(page, audit, years, source) if len(countries) == 1 else None,
+        findings=page.download("findings", findings, "The findings"),
+        rates=suicides and quality_rates.build(page, suicides, audit.protected, source),
     )
 
 
@@ -83,7 +89,7 @@ def _download(table: pd.DataFrame) -> Download:
     return Download(table, {name: _MEANINGS[name] for name in table})
 
 
-def _chart(page: Page, audit: Quality, name: str, source: str) -> Markup:
+def _chart(page: Page, audit: Report, name: str, source: str) -> Markup:
     drawn, found = plots.of_check(audit, name), audit.checks_failed[name]
     extent = f" in {number(len(found))} of {counted(len(audit.units), 'country-year')}"
     return page.figure(
@@ -97,14 +103,12 @@ def _chart(page: Page, audit: Quality, name: str, source: str) -> Markup:
     )
 
 
-def _latest(page: Page, audit: Quality) -> Markup:
+def _latest(page: Page, audit: Report) -> Markup:
     unit, cells = audit.units[-1], []
     for row in audit.figures[audit.figures.year == unit.year].itertuples():
         check, own = CHECKS[row.check], None
         if pd.notna(row.lower):
-            own = check.show(row.value) if pd.notna(row.value) else check.show(row.lower, row.upper)
-        elif row.status in ("passed", "undecided", *SEVERITIES):
-            own = SUPPRESSED
+            own = check.figure(row.value, row.lower, row.upper)
         others = None
         if pd.notna(row.peer_median):
             others = f"{check.show(row.peer_median)} ({check.show(row.peer_lower, row.peer_upper)})"

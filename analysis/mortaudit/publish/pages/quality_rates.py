@@ -3,34 +3,36 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
 import plotnine as p9
 from markupsafe import Markup
 
-from mortaudit.audit import trends
-from mortaudit.audit.deaths import deaths
-from mortaudit.audit.quality import Quality, plots
-from mortaudit.audit.quality.measure import share, span
+from mortaudit.audit.quality import plots
+from mortaudit.audit.quality.measure import shares, span
+from mortaudit.audit.quality.suicides import Suicides, Trend
 from mortaudit.audit.rates import FEW_DEATHS
 from mortaudit.core import disclosure, theme
-from mortaudit.core.words import number, period
-from mortaudit.core.years import Window
-from mortaudit.publish.page import SUPPRESSED, Download, Page
+from mortaudit.core.disclosure import Bounds
+from mortaudit.core.words import number
+from mortaudit.publish.page import Download, Page
 
-TREND_YEARS = 10
-REGION_YEARS = 3
-MOST_REGIONS = 500
 _MEANINGS = {
-    "deaths_min": "Recorded suicides, at least; empty if hidden or unknown",
+    "period": "The year or years",
+    "region": "The region",
+    "deaths_min": "Recorded suicides, at least; empty if unknown",
     "deaths_max": "Recorded suicides, at most",
-    "rate": "Recorded suicides per 100,000",
+    "rate": "Recorded suicides per 100,000; empty if known only within its interval",
     "rate_lower": "The lower limit of its interval",
     "rate_upper": "The upper limit of its interval",
     "asr": "The rate, standardised to WHO's standard population",
     "redistributed_rate": "The crude rate after redistribution; modelled",
+    "redistributed_rate_min": "The crude rate after redistribution, at least; modelled",
+    "redistributed_rate_max": "The crude rate after redistribution, at most; modelled",
+    "ill_defined_share": "Among all deaths; empty if known only within bounds",
+    "ill_defined_share_min": "That share, at least",
+    "ill_defined_share_max": "That share, at most",
 }
 
 
@@ -45,100 +47,109 @@ class Rates:
     denominator: str
 
 
-def build(page: Page, audit: Quality, years: Window, source: str) -> Rates | None:
-    """The section for an audit of one country; None if its suicides are unknown."""
-    unit = audit.units[0]
-    count = partial(deaths, source=audit.data, country=unit.iso3)
-    table = count("suicide", "year", years=years, redistribute=True).table
-    table = table[table.deaths_min.notna()]
-    if table.empty:
-        return None
-    small = disclosure.small(table.deaths_min.astype(int)) & unit.protect
-    shown = _without(table, small).assign(
-        period=[period(*audit.data.periods.get(year, (year, year))) for year in table.year]
-    )
-    download = Download(shown, {"period": "The year or years", **_MEANINGS})
+def build(page: Page, suicides: Suicides, rounded: bool, source: str) -> Rates:
+    """The section for an audit of one country, whose counts may be ``rounded``."""
+    download = _download(suicides.years)
+    cells = _cells(download.table, "period", "Year", rounded)
     caption = "Suicides, with rates per 100,000 and the crude rate's 95% interval"
-    recent = max(years[0], years[1] - REGION_YEARS + 1), years[1]
     return Rates(
-        years=page.table(
-            "suicides", _cells(shown, "period", "Year"), caption=caption, data=download
-        ),
-        denominator="; ".join(table.denominator.dropna().unique()),
-        chart=_chart(page, download, source),
-        trends=[
-            text for cause in ("suicide", "all") if (text := _trend(audit, count, cause, years))
-        ],
-        # A hidden year could be worked out from the regions' sum.
-        regions="" if small.any() else _regions(page, audit, count, recent),
+        years=page.table("suicides", cells, caption=caption, data=download),
+        denominator="; ".join(suicides.years.denominator.dropna().unique()),
+        chart=_chart(page, download, rounded, source),
+        trends=list(filter(None, map(_trend, suicides.trends))),
+        regions="" if suicides.regions is None else _regions(page, suicides.regions, rounded),
     )
 
 
-def _without(table: pd.DataFrame, hide: pd.Series) -> pd.DataFrame:
-    """A table, rounded, with every figure gone that rests on a hidden count."""
-    figures = {name: table[name].astype(float).round(1).mask(hide) for name in _MEANINGS}
-    return table.assign(**figures, hidden=hide)
+def _download(table: pd.DataFrame) -> Download:
+    meanings = {name: meaning for name, meaning in _MEANINGS.items() if name in table}
+    places = {name: 3 if "share" in name else 1 for name in meanings.keys() - {"period", "region"}}
+    return Download(table.astype(dict.fromkeys(places, float)).round(places), meanings)
 
 
-def _cells(table: pd.DataFrame, key: str, heading: str) -> pd.DataFrame:
-    def decimal(value: float) -> str | None:
-        return None if pd.isna(value) else f"{value:,.1f}"
-
-    def cells(row: Any) -> list[str | None]:
-        if row.hidden or pd.isna(row.deaths_min):
-            return [SUPPRESSED if row.hidden else None] * 4
-        least = number(row.deaths_min)
-        count = f"≥{least}" if pd.isna(row.deaths_max) else span(least, number(row.deaths_max))
-        rate = decimal(row.rate_upper) and f"({row.rate_lower:,.1f}–{row.rate_upper:,.1f})"
-        if rate:
-            rate = f"{decimal(row.rate) or ''} {rate}{'*' * (row.deaths_min < FEW_DEATHS)}".strip()
-        return [count, rate, decimal(row.asr), decimal(row.redistributed_rate)]
-
-    return pd.DataFrame(
-        [[getattr(row, key), *cells(row)] for row in table.itertuples()],
-        columns=[heading, "Suicides", "Rate", "Standardised", "Redistributed"],
-    )
+def _decimals(lower: float, upper: float) -> str | None:
+    return None if pd.isna(lower) else span(f"{lower:,.1f}", f"{upper:,.1f}")
 
 
-def _chart(page: Page, data: Download, source: str) -> Markup | str:
-    rows = data.table.astype({"year": int}).dropna(subset=["rate", "redistributed_rate"])
+def _cells(table: pd.DataFrame, key: str, heading: str, rounded: bool) -> pd.DataFrame:
+    def count(row: Any) -> str:
+        if pd.isna(row.deaths_max):
+            return f"≥{number(row.deaths_min)}"
+        if rounded:
+            return disclosure.written(Bounds(row.deaths_min, row.deaths_max))
+        return span(number(row.deaths_min), number(row.deaths_max))
+
+    def rate(row: Any) -> str | None:
+        if pd.isna(row.rate_upper):
+            return None
+        interval = f"({row.rate_lower:,.1f}–{row.rate_upper:,.1f})"
+        few = "*" * (row.deaths_min < FEW_DEATHS)
+        return f"{_decimals(row.rate, row.rate) or ''} {interval}{few}".strip()
+
+    rows = list(table.itertuples())
+    cells: dict[str, list] = {
+        heading: list(table[key]),
+        "Suicides": [None if pd.isna(row.deaths_min) else count(row) for row in rows],
+        "Rate": list(map(rate, rows)),
+    }
+    if "asr" in table:
+        cells["Standardised"] = list(map(_decimals, table.asr, table.asr))
+    if not table.filter(like="redistributed_rate").columns.empty:
+        cells["Redistributed"] = list(map(_decimals, *_redistributed(table)))
+    return pd.DataFrame(cells)
+
+
+def _redistributed(table: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """The least and most that the rate after redistribution can be."""
+    if "redistributed_rate" in table:
+        return table.redistributed_rate, table.redistributed_rate
+    return table.redistributed_rate_min, table.redistributed_rate_max
+
+
+def _chart(page: Page, data: Download, rounded: bool, source: str) -> Markup | str:
+    least, most = _redistributed(data.table)
+    rows = data.table.astype({"year": int}).assign(least=least, most=most)
+    rows = rows.dropna(subset=["rate_upper", "most"])
     if len(rows) < 2:
         return ""
     last = rows.iloc[-1]
     plot = (
         p9.ggplot(rows, p9.aes("year", "rate"))
-        + p9.geom_pointrange(p9.aes(ymin="rate_lower", ymax="rate_upper"), color=theme.BLUE)
-        + p9.geom_point(p9.aes(y="redistributed_rate"), shape="x", size=3.5, color=theme.MAROON)
+        + p9.geom_linerange(p9.aes(ymin="rate_lower", ymax="rate_upper"), color=theme.BLUE)
+        + p9.geom_point(color=theme.BLUE, size=2.5, na_rm=True)
     )
+    if rounded:
+        bounds = p9.aes("year + 0.15", ymin="least", ymax="most")
+        plot += p9.geom_errorbar(bounds, color=theme.MAROON, width=0.2, size=0.8)
+        key = "Plain lines are recorded, as intervals; capped lines are modelled, as ranges."
+    else:
+        plot += p9.geom_point(p9.aes(y="least"), shape="x", size=3.5, color=theme.MAROON)
+        key = "Dots are recorded, with intervals; crosses are modelled."
+    recorded = _decimals(last.rate, last.rate) or _decimals(last.rate_lower, last.rate_upper)
     title = (
-        f"In {last.period} the recorded rate is {last.rate:.1f}, and "
-        f"{last.redistributed_rate:.1f} after redistribution"
+        f"In {last.period} the recorded rate is {recorded}, and "
+        f"{_decimals(last.least, last.most)} after redistribution"
     )
+    if pd.isna(last.rate):  # An interval of chance is not to be set against a range of rounding.
+        title = f"In {last.period} the recorded rate has an interval of {recorded}"
     return page.figure(
         "rates",
         plots.by_year(plot, rows.year),
         title=title,
-        subtitle="Suicides per 100,000. Dots are recorded, with intervals; crosses are modelled.",
+        subtitle=f"Suicides per 100,000. {key}",
         description=f"{title}. The table below has every year.",
         source=source,
         data=data,
     )
 
 
-def _trend(audit: Quality, count: partial, cause: str, years: Window) -> str:
-    """The recent trend, from after the cause's last break."""
-    year_of = {unit.where: unit.year for unit in audit.units}
-    broken = [
-        year_of[found.where]
-        for found in audit.checks_failed.get("series_break", [])
-        if cause in found.figures["causes"]
-    ]
-    first = max(years[0], years[1] - TREND_YEARS + 1, *broken)
-    name = "Recorded suicides" if cause == "suicide" else "All deaths"
-    if sum(unit.year >= first for unit in audit.units) < trends.FEWEST_YEARS:
-        return f"{name}: the break of {first} is too recent for a trend." if first in broken else ""
-    row = count(cause, "year", years=(first, years[1]), trend=True).table.iloc[0]
-    if pd.isna(row.change):
+def _trend(trend: Trend) -> str:
+    name = "Recorded suicides" if trend.cause == "suicide" else "All deaths"
+    if trend.recent_break:
+        return f"{name}: the break of {trend.recent_break} is too recent for a trend."
+    if trend.small:
+        return f"{name}: no trend is given, since a year's count is {disclosure.UNDER}."
+    if (row := trend.change) is None:
         return ""
     way = (
         "rose"
@@ -154,30 +165,13 @@ def _trend(audit: Quality, count: partial, cause: str, years: Window) -> str:
     return f"{name}, {row.years}: the {row.measure} {way}, at {change} a year ({lower} to {upper})."
 
 
-def _regions(page: Page, audit: Quality, count: partial, years: Window) -> Markup | str:
-    regions = audit.data.slices.filter(iso3=audit.units[0].iso3)["region"]
-    if not (audit.data.reading and 1 < regions.n_unique() <= MOST_REGIONS) or "" in regions:
-        return ""
-    table = count("suicide", "region", years=years, redistribute=True).table
-    total, vague = (
-        count(cause, "region", years=years, rates=False).table.deaths.astype(float)
-        for cause in ("all", "ill_defined")
-    )
-
-    def hide(counts: pd.Series) -> pd.Series:
-        chosen = disclosure.hidden(counts.fillna(0).to_numpy(float))
-        return pd.Series(chosen & audit.units[0].protect)
-
-    withheld = hide(vague) | hide(total - vague)
-    shown = _without(table, hide(table.deaths_min)).assign(
-        ill_defined_share=(vague / total).round(3).mask(withheld)
-    )
-    cells = _cells(shown, "region", "Region")
-    shares = shown.ill_defined_share.map(share, na_action="ignore")
-    cells["Ill-defined"] = shares.astype(object).mask(withheld, SUPPRESSED)
-    meanings = {"region": "The region", **_MEANINGS, "ill_defined_share": "Among all deaths"}
+def _regions(page: Page, table: pd.DataFrame, rounded: bool) -> Markup:
+    download = _download(table)
+    cells = _cells(download.table, "region", "Region", rounded)
+    vague = map(Bounds, table.ill_defined_share_min, table.ill_defined_share_max)
+    cells["Ill-defined"] = [None if pd.isna(share.low) else shares(share) for share in vague]
     caption = (
         f"Suicides by region in {table.years.mode()[0]}, with yearly rates per 100,000, and the "
         "ill-defined share of all deaths"
     )
-    return page.table("regions", cells, caption=caption, data=Download(shown, meanings))
+    return page.table("regions", cells, caption=caption, data=download)

@@ -1,0 +1,80 @@
+"""What an audit shows. Plots and pages are made from this, and cannot reach the data."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mortaudit.audit.quality.facts import CountryYear
+from mortaudit.audit.quality.measure import CHECKS, NOT_CHECKED
+from mortaudit.core import frames
+from mortaudit.core.finding import SEVERITIES, Finding
+from mortaudit.core.frames import Table
+from mortaudit.core.words import counted, listing
+from mortaudit.core.years import Window
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Report:
+    """An audit without its data. If ``protected``, every count in it is rounded.
+
+    Attributes:
+        source: The name of the file or release.
+        hashes: The SHA-256 of each file. A protected audit has none: one who knew the rest of a
+            file could try each value of a small count against its hash.
+    """
+
+    source: str
+    hashes: Mapping[str, str]
+    units: Sequence[CountryYear]
+    figures: pd.DataFrame = Table()
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def own(self) -> bool:
+        """Whether the data are a user's own."""
+        return self.units[0].scope.own
+
+    @property
+    def protected(self) -> bool:
+        """Whether its counts are rounded."""
+        return self.units[0].rounded
+
+    @property
+    def countries(self) -> list[str]:
+        """The codes of the countries audited."""
+        return list(dict.fromkeys(unit.iso3 for unit in self.units))
+
+    @property
+    def years(self) -> Window:
+        """The first and last year audited."""
+        return min(unit.years[0] for unit in self.units), max(unit.year for unit in self.units)
+
+    @cached_property
+    def checks_failed(self) -> dict[str, list[Finding]]:
+        """The findings of each check that has any. Gravest come first, and then the latest."""
+        order = {unit.where: unit.year for unit in self.units}
+        by_check = defaultdict(list)
+        for finding in sorted(
+            self.findings, key=lambda one: (-SEVERITIES.index(one.severity), -order[one.where])
+        ):
+            by_check[finding.check].append(finding)
+        return dict(by_check)
+
+    def summary(self) -> str:
+        """How much was checked, and how many findings there are."""
+        graded = Counter(finding.severity for finding in self.findings)
+        parts = [counted(graded[level], level) for level in reversed(SEVERITIES) if graded[level]]
+        outcomes = frames.records(vars(self)["figures"])
+        ran = len({row["check"] for row in outcomes if row["status"] != NOT_CHECKED})
+        return (
+            f"{ran} of {len(CHECKS)} checks ran on {counted(len(self.units), 'country-year')}, "
+            f"and gave {listing(parts) if parts else 'no finding'}."
+        )
