@@ -179,7 +179,7 @@ class Page:
 
 
 _FIGURE = re.compile(
-    r"(?:under |over |about |[<>≥≤+−-] ?)?[0-9][0-9.,%×x()–− +-]*(?:to [0-9.,%)−-]+)?"
+    r"(?:under |over |about |[<>≥≤+−-] ?)?\(?[0-9][0-9.,%×x()*–− +-]*(?:to [0-9.,%)−-]+)?"
     f"|{UNAVAILABLE}|{SUPPRESSED}|none|"
 )
 

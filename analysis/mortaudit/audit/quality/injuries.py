@@ -12,6 +12,8 @@ from mortaudit.sources import reference
 
 _ESTIMATE_REACH = 10
 """WHO's estimate for one year says little about years further off than this."""
+_WIDEST = 1.5
+"""Bounds on a modelled count that differ by more than this factor are not worth a sentence."""
 
 
 def _enough(base: Bounds, what: str) -> Bounds:
@@ -78,7 +80,7 @@ def hidden_suicides(unit: CountryYear) -> Measure:
         f"{' and every accident with no mechanism' * accidents} were one: {shares(hidden)} would "
         "then be hidden"
     )
-    if (after := unit.redistributed) and after.low >= SMALLEST_SHOWN:
+    if (after := unit.redistributed) and after.low >= max(SMALLEST_SHOWN, after.high / _WIDEST):
         about = f"about {number(_modelled(after.low, recorded.low))}"
         figure = span(number(after.low), number(after.high)) if unit.rounded else about
         sentence += f". Redistribution in proportion gives {figure}"

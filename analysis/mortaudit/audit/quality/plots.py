@@ -23,6 +23,8 @@ MOST_BARS = 12
 MOST_COLUMNS = 10
 _MARKS = {"error": "E", "warning": "W", "note": "n", "passed": "·", "undecided": "?"}
 _FILLS = {"error": theme.MAROON, "warning": "#F9B593", "note": "#BFE3E0", "passed": "#F2F2F2"}
+_PALE_BLUE = "#B5C7D8"
+_PALE = "; a pale bar spans the bounds"
 KEY_TO_MARKS = "E error, W warning, n note, · passed, ? undecided, blank not checked"
 
 
@@ -88,6 +90,7 @@ def of_check(audit: Report, name: str) -> Drawn:
         ranked = rows.assign(grave=grave).sort_values(["grave", "year"], ascending=False)
         rows = rows.loc[ranked.head(MOST_BARS).index.sort_values()]
         plot = _bars(rows, check, others)
+        measure += _PALE * bool((rows.value.isna() & (rows.lower < rows.upper)).any())
     figures = rows[["value", "lower", "upper"]].map(lambda value: significant(value, 3))
     return Drawn(plot, rows[["where", "status"]].join(figures), measure)
 
@@ -102,13 +105,23 @@ def _bars(rows: pd.DataFrame, check: Check, others: peers.Peers | None) -> p9.gg
 
     one_country = rows.iso3.nunique() == 1
     names = [where.rpartition(", ")[2] if one_country else where for where in rows["where"]]
-    values = rows.value.fillna(rows.lower).fillna(0).tolist()
+    least, most = (rows.value.fillna(rows[end]).fillna(0).tolist() for end in ("lower", "upper"))
     texts = list(map(text, rows[["value", "lower", "upper", "status"]].itertuples(index=False)))
     own = [True] * len(rows)
     if others:
-        names, values = [*names, "Peers' median"], [*values, others.median]
+        names.append("Peers' median")
+        least, most = [*least, others.median], [*most, others.median]
         texts, own = [*texts, check.show(others.median)], [*own, False]
-    return theme.labelled_bars(names, values, texts, own)
+    return _with_bounds(theme.labelled_bars(names, most, texts, own), least)
+
+
+def _with_bounds(bars: p9.ggplot, least: list[float]) -> p9.ggplot:
+    """Pale the part of each bar that lies beyond the least that it can be."""
+    rows = bars.data.assign(least=least).query("least < value")
+    if rows.empty:
+        return bars
+    bars += p9.geom_col(data=rows, fill=_PALE_BLUE, width=0.7)
+    return bars + p9.geom_col(p9.aes(y="least"), rows, fill=theme.BLUE, width=0.7)
 
 
 def _over_years(rows: pd.DataFrame, check: Check, others: peers.Peers | None) -> p9.ggplot:
@@ -165,5 +178,7 @@ def _rates_by_age(unit: CountryYear) -> Drawn:
     rows = rows.map(lambda rate: significant(rate, 3))
     rows.insert(0, "age", ages.labels(layout))
     texts = [span(f"{row.lower:,g}", f"{row.upper:,g}") for row in rows.itertuples()]
-    plot = theme.labelled_bars(rows.age, rows.rate.fillna(rows.lower), texts)
-    return Drawn(plot, rows, f"Deaths per 100,000 people at each age in {unit.where}")
+    bars = theme.labelled_bars(rows.age, rows.rate.fillna(rows.upper), texts)
+    plot = _with_bounds(bars, rows.rate.fillna(rows.lower).tolist())
+    measure = f"Deaths per 100,000 people at each age in {unit.where}"
+    return Drawn(plot, rows, measure + _PALE * bool(rows.rate.isna().any()))

@@ -48,4 +48,8 @@ def _redistributed(counts: Mapping[str, Bounds]) -> Bounds:
     from_undetermined = undetermined * suicides.among(injuries)
     share = (suicides + from_undetermined) / defined
     from_vague = vague * Bounds(share.low, np.minimum(share.high, 1))
-    return counts["suicide"] + (from_undetermined + from_vague).sum()
+    total = counts["suicide"]
+    for cause, cells in {"undetermined": from_undetermined, "ill_defined": from_vague}.items():
+        added = cells.sum()  # Not every small cell can be at its most at once.
+        total += Bounds(added.low, min(added.high, counts[cause].high))
+    return total
