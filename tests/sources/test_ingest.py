@@ -83,8 +83,6 @@ def test_batches_give_the_same_as_one_piece(store_rows, monkeypatch):
     monkeypatch.setattr(who_files, "BATCH_BYTES", 150)
     store_rows(ROWS)
     assert suicides() == {"DNK": 2400, "NOR": 14}
-    with pytest.raises(ma.InputError, match="two rows for DNK, 2021, male, X700"):
-        store_rows([*ROWS, ROWS[0]])
 
 
 SAVED_OTHERWISE = {
@@ -113,10 +111,8 @@ def test_a_file_saved_otherwise_gives_the_same(home, tmp_path, form):
 BAD = {
     "line 3: deaths1 is 'many'": text([ROWS[0], row("DNK", 2021, "X710", "many")]),
     "line 2: deaths1 is -4": text([row("DNK", 2021, "X710", -4)]),
-    "line 2: sex is 3": text([row("DNK", 2021, "X710", 4, sex=3)]),
     "line 2: list is '111'": text([row("DNK", 2021, "X710", 4, list="111")]),
     "line 2: year is 21": text([row("DNK", 21, "X710", 4)]),
-    "line 2: cause is blank": text([row("DNK", 2021, "", 4)]),
     "in two lists": text([ROWS[0], row("DNK", 2021, "1000", 4, list="101")]),
     "without frmat": text(ROWS).replace(b"Frmat,IM", b"Format,IM"),
     "middle of a line": text(ROWS)[:-40],

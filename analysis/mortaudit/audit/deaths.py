@@ -19,7 +19,7 @@ from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import Result
 from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
-from mortaudit.sources import choose
+from mortaudit.sources import choose, irregular
 from mortaudit.sources.dataset import Dataset, within
 from mortaudit.sources.table import SEXES, UNIT
 
@@ -260,6 +260,7 @@ def _notes(
         )
     if unread.height and not data.summary:
         yield f"WHO lists {counted(unread.height, 'more country-year')} than the store holds."
+    yield from irregular.notes(data.irregular.join(slices, UNIT, "semi"))
     if (faulty := slices.filter(pl.col("age_faults") > 0)).height:
         yield (
             "Some age cells contradict their stated format or total, and are merged into wider "

@@ -23,6 +23,7 @@ from mortaudit.codes.lists import (
 from mortaudit.codes.ranges import covered_by
 from mortaudit.codes.sets import ALL, CodeSet, named_sets
 from mortaudit.core.errors import InputError
+from mortaudit.sources import irregular
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.table import AGE_COLUMNS, SLICE
 
@@ -39,6 +40,7 @@ ABSENT = "the data have no row for this cause, and do not show that there were n
 PARTIAL = "the data have no all-cause total, so rows may be missing"
 SHORT = "the rows fall short of the all-cause total"
 SUPPRESSED = "small counts are suppressed"
+SET_ASIDE = "some rows cannot be read in one way, and are set aside"
 STRADDLED = "some codes are too broad to place inside or outside this cause"
 
 Selections = dict[tuple[str, str], Selection | None]
@@ -72,7 +74,7 @@ def tally(
                 f"The bundled summary has only groups of codes, and cannot count {cause.title}; "
                 "run `mortaudit fetch` for the whole database."
             )
-    slices = slices.with_columns(is_lumped=is_lumped())
+    slices = irregular.with_doubts(slices, data.irregular).with_columns(is_lumped=is_lumped())
     found = _selected(data, causes, selections, slices, by_age)
     if again := list(_from_rows_sent(data, causes, selections, found, slices, by_age)):
         redone = pl.concat(again)
@@ -139,14 +141,16 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
     # Lists leave out the causes that no one of unknown sex died of, but its total limits them.
     limited = absent & (pl.col("sex") == "unknown") & total.is_not_null()
     partial = by_codes & total.is_null() & ~pl.col("covered")
-    unbounded = pl.col("unbounded")
+    unplaced = pl.when(by_codes | limited).then("unplaced").otherwise(0)
+    unbounded = pl.col("unbounded") | unplaced.is_null()
     missing = total - pl.col("listed_max")
     shortfall = (
         pl.when(limited)
         .then((total - recorded).clip(0))
         .when(by_codes & (missing > 0))
         .then(missing)
-    )
+        .otherwise(0)
+    ) + unplaced.fill_null(0)
     reason = (
         pl.when(pl.col("needed").is_null())
         .then(pl.lit(TOO_COARSE))
@@ -156,6 +160,8 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
         .then(pl.lit(ABSENT))
         .when(partial)
         .then(pl.lit(PARTIAL))
+        .when("set_aside", unbounded | (pl.col("most") + shortfall > recorded))
+        .then(pl.lit(SET_ASIDE))
         .when(pl.col("straddled") & (pl.col("most") > recorded))
         .then(pl.lit(STRADDLED))
         .when(unbounded | (pl.col("most") > recorded))
@@ -163,7 +169,7 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
         .when(shortfall > 0)
         .then(pl.lit(SHORT))
     )
-    found = found.with_columns(reason=reason, shortfall=shortfall.fill_null(0), limited=limited)
+    found = found.with_columns(reason=reason, shortfall=shortfall, limited=limited)
     why, limited = pl.col("reason"), pl.col("limited")
     open_ended = why.is_in([TOO_COARSE, LUMPED, ABSENT, PARTIAL]).fill_null(False)
     open_ended &= ~(limited & (why == ABSENT)).fill_null(False)

@@ -16,6 +16,7 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
 from mortaudit.sources import reference, releases
 from mortaudit.sources.dataset import Dataset
+from mortaudit.sources.slices import with_counted
 
 SETTINGS = tomllib.loads((DATA / "coverage.toml").read_text(encoding="utf-8"))
 RESIDUAL = from_entry("residual", SETTINGS["residual"])
@@ -174,7 +175,7 @@ def _suicide_figures(data: Dataset) -> pl.DataFrame:
 def listed_years(units: pl.DataFrame, able: list[str] = DETAILED) -> pl.DataFrame:
     """For each country-year: is it ``national``, and is it wholly in one of the ``able`` lists?"""
     counted = pl.col("counted")
-    marked = units if "counted" in units else releases.with_counted(units)
+    marked = units if "counted" in units else with_counted(units)
     return marked.group_by(COUNTRY_YEAR).agg(
         national=counted.any(),
         able=counted.any() & pl.col("list").filter(counted).is_in(able).all(),

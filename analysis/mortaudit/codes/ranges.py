@@ -18,6 +18,7 @@ Span = tuple[int, int]
 """From the first number up to, not including, the second."""
 
 _ICD10 = re.compile(r"([A-Z])([0-9]{2})(?:\.?([0-9]))?")
+_PADDED = re.compile(r"[A-Z][0-9]{2}\.?X+")
 _ICD7_TO_9 = re.compile(r"(E[0-9]{3}|V[0-9]{2}|[0-9]{3})(?:\.?([0-9]))?")
 _ICD11 = re.compile(r"([1-9A-Z][A-Z][0-9][0-9A-Z])(?:\.?([0-9A-Z]{1,2}))?")
 _EXAMPLES = {10: "X70, X70.0 or X60-X84", 11: "PC70 or PB80-PD3Z"}
@@ -103,6 +104,11 @@ def covered_by(cause: str, revision: int) -> Codes:
         return Codes()
 
 
+def unpadded(code: str) -> str:
+    """A code without the X that some countries add to fill four characters: C61X is C61."""
+    return code[:3] if _PADDED.fullmatch(code) else code
+
+
 def as_text(codes: Codes, revision: int) -> str:
     """Codes as text that ``parse`` reads back."""
     write = _icd11_ends if revision == 11 else partial(_decimal_ends, revision=revision)
@@ -151,7 +157,7 @@ def _span(code: str, revision: int) -> Span | None:
         digits = match[1] + (match[2] or "")
         start = int(digits.ljust(6, "0"), 36)
         return start, start + 36 ** (6 - len(digits))
-    if revision == 10 and (match := _ICD10.fullmatch(code)):
+    if revision == 10 and (match := _ICD10.fullmatch(unpadded(code))):
         category, digit = 100 * (ord(match[1]) - ord("A")) + int(match[2]), match[3]
     elif revision < 10 and (match := _ICD7_TO_9.fullmatch(code)):
         category, digit = int(match[1].replace("E", "1").replace("V", "20")), match[2]

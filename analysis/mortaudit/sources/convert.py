@@ -20,13 +20,12 @@ from pyarrow import parquet
 from mortaudit.core.errors import InputError
 from mortaudit.core.files import flush_to_disk
 from mortaudit.core.threads import in_order
-from mortaudit.sources import store, table, who_files
+from mortaudit.sources import irregular, seals, store, table, who_files
 from mortaudit.sources.store import StoredFile
 from mortaudit.sources.who_files import Piece
 
 _ROW_GROUP = 16_000
 _FILTERED = ("cause", "year", "iso3", "hidden")
-_KEY = [*table.SLICE, "list", "cause"]
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class _Written:
     published: date | None
     slices: pl.DataFrame | None = None
     causes: pl.DataFrame | None = None
+    unsettled: pl.DataFrame | None = None
 
 
 def convert(files: Mapping[str, Path], advance: Callable[[int], object]) -> Iterator[StoredFile]:
@@ -46,8 +46,13 @@ def convert(files: Mapping[str, Path], advance: Callable[[int], object]) -> Iter
         piece = parse()
         target = folders[sha256] / f"{piece.kind}-{number:05d}.parquet"
         if piece.kind == "deaths":
-            return sha256, _write_deaths(files[sha256].name, piece.table, target)
-        _write(piece.table, target)
+            return sha256, _write_deaths(piece.table, target)
+        rows = piece.table
+        if piece.kind == "population":
+            rows, found = irregular.settle_population(rows)
+            if found.height:
+                _write(found, target.with_name(f"irregular_population-{number:05d}.parquet"))
+        _write(rows, target)
         return sha256, _Written(piece.kind, piece.table.height, piece.published)
 
     # One queue for all the files, so that no core waits at the end of each.
@@ -62,10 +67,8 @@ def convert(files: Mapping[str, Path], advance: Callable[[int], object]) -> Iter
 
 
 def _finish(path: Path, sha256: str, folder: Path, pieces: list[_Written]) -> StoredFile:
-    if parts := [piece.slices for piece in pieces if piece.slices is not None]:
-        _write_index(path.name, folder, pl.concat(parts))
-        causes = pl.concat(piece.causes for piece in pieces if piece.causes is not None)
-        _write(causes.unique(), folder / "causes-all.parquet")
+    if batches := [piece for piece in pieces if piece.kind == "deaths"]:
+        _write_indexes(path.name, folder, batches)
     dates = [piece.published for piece in pieces if piece.kind == "availability"]
     stored = StoredFile(
         name=path.name,
@@ -75,6 +78,9 @@ def _finish(path: Path, sha256: str, folder: Path, pieces: list[_Written]) -> St
         published=dates[0].isoformat() if dates and dates[0] else None,
     )
     folder.chmod(folder.parent.stat().st_mode)
+    seals.seal(folder, sha256)
+    if stored.folder.exists():  # It was read from these very bytes, so nothing is lost with it.
+        stored.folder.rename(folder.with_suffix(".replaced"))
     folder.rename(stored.folder)
     return stored
 
@@ -98,34 +104,60 @@ def _write(rows: pl.DataFrame, target: Path) -> None:
     flush_to_disk(target)
 
 
-def _write_deaths(name: str, rows: pl.DataFrame, target: Path) -> _Written:
+def _write_deaths(rows: pl.DataFrame, target: Path) -> _Written:
     rows = rows.rechunk()
-    _refuse_repeats(name, rows)
     listed = rows.select("list", "cause").unique().cast(pl.String)
     # In order of cause, a query for a few causes reads few row groups.
     _write(rows[rows["cause"].to_physical().to_numpy().argsort(kind="stable")], target)
-    slices = table.index(rows, table.causes_present(listed))
-    return _Written("deaths", rows.height, None, slices, listed)
+    present = table.causes_present(listed)
+    slices = table.index(rows, present)
+    unsettled = [slices.filter(~pl.col("sex").is_in(table.SEXES)), _repeated(rows)]
+    if any((odd := irregular.odd_causes(present)).values()):
+        unsettled.append(rows.filter(table.having(odd)))
+    units = pl.concat(part.select(table.UNIT).cast({pl.Enum: pl.String}) for part in unsettled)
+    return _Written("deaths", rows.height, None, slices, listed, units.unique())
 
 
-def _write_index(name: str, folder: Path, parts: pl.DataFrame) -> None:
+def _write_indexes(name: str, folder: Path, batches: list[_Written]) -> None:
+    parts = pl.concat(batch.slices for batch in batches if batch.slices is not None)
+    causes = pl.concat(batch.causes for batch in batches if batch.causes is not None)
+    unsettled = pl.concat(batch.unsettled for batch in batches if batch.unsettled is not None)
+    if (mixed := parts.filter(pl.col("list").n_unique().over(table.UNIT) > 1)).height:
+        iso3, year = mixed.select("iso3", "year").row(0)
+        raise InputError(f"{name} gives {iso3} in {year} in two lists; keep the rows of one.")
     if (split := parts.filter(parts.select(table.SLICE).is_duplicated())).height:
         # Only a slice that spans batches can hide a repeat from them.
         units = split.select("iso3", "year").unique().lazy()
-        rows = pl.scan_parquet(folder / "deaths-*.parquet").select(_KEY)
-        _refuse_repeats(
-            name, rows.join(units, ["iso3", "year"], "semi").collect(engine="streaming")
-        )
-    slices = table.combine(parts)
-    if (mixed := slices.filter(pl.col("list").n_unique().over(table.UNIT) > 1)).height:
-        iso3, year = mixed.select("iso3", "year").row(0)
-        raise InputError(f"{name} gives {iso3} in {year} in two lists; keep the rows of one.")
-    _write(slices, folder / "slices-all.parquet")
+        keys = _scan(folder).select(irregular.KEY).join(units, ["iso3", "year"], "semi")
+        repeated = _repeated(keys.collect(engine="streaming"))
+        unsettled = pl.concat([unsettled, repeated.select(table.UNIT)])
+    if unsettled.height:
+        settled = _settle(folder, unsettled.unique())
+        parts = pl.concat([parts.join(unsettled, table.UNIT, "anti"), table.index(settled)])
+        causes = _scan(folder).select("list", "cause").unique().collect(engine="streaming")
+    _write(table.combine(parts), folder / "slices-all.parquet")
+    _write(causes.unique(), folder / "causes-all.parquet")
 
 
-def _refuse_repeats(name: str, rows: pl.DataFrame) -> None:
-    keys = rows.select(_KEY)
+def _scan(folder: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(sorted(folder.glob("deaths-*.parquet")), glob=False)
+
+
+def _settle(folder: Path, units: pl.DataFrame) -> pl.DataFrame:
+    """Move the units that have irregular rows out of their batches, into a table of their own."""
+    taken = []
+    for path in sorted(folder.glob("deaths-*.parquet")):
+        batch = pl.read_parquet(path.read_bytes())
+        if (rows := batch.join(units, table.UNIT, "semi")).height:
+            taken.append(rows)
+            _write(batch.join(units, table.UNIT, "anti", maintain_order="left"), path)
+    settled, found = irregular.settle(pl.concat(taken))
+    _write(settled, folder / "deaths-settled.parquet")
+    _write(found, folder / "irregular-all.parquet")
+    return settled
+
+
+def _repeated(rows: pl.DataFrame) -> pl.DataFrame:
+    keys = rows.select(irregular.KEY)
     hashes = np.sort(keys.select(pl.all().to_physical()).hash_rows().to_numpy())
-    if (hashes[1:] == hashes[:-1]).any() and (twice := keys.filter(keys.is_duplicated())).height:
-        iso3, year, sex, cause = twice.select("iso3", "year", "sex", "cause").row(0)
-        raise InputError(f"{name} has two rows for {iso3}, {year}, {sex}, {cause}; keep one.")
+    return keys.filter(keys.is_duplicated()) if (hashes[1:] == hashes[:-1]).any() else keys.clear()

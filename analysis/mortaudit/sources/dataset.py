@@ -75,6 +75,7 @@ class Dataset:
         whole_population: Whether counted slices cover everyone in their country, so that the
             UN's population can be their denominator.
         notes: WHO's notes on territory, by ``iso3`` and ``year``.
+        irregular: The rows in WHO's layout that were mended or set aside: see ``irregular``.
         availability: The country-years that WHO says it holds, if known.
         names: Names of areas that the bundled table lacks.
         published: The date of the availability list.
@@ -96,6 +97,7 @@ class Dataset:
     population_source: str = "WHO Mortality Database"
     whole_population: bool = True
     notes: pl.DataFrame = field(default_factory=table.NOTES_SCHEMA.to_frame)
+    irregular: pl.DataFrame = field(default_factory=table.IRREGULAR_SCHEMA.to_frame)
     availability: pl.DataFrame | None = None
     names: Mapping[str, str] = field(default_factory=dict)
     published: date | None = None

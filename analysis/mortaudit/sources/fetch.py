@@ -16,7 +16,7 @@ import mortaudit
 from mortaudit.core import progress
 from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.words import counted
-from mortaudit.sources import ingest, releases, store, text_tables
+from mortaudit.sources import ingest, releases, seals, store, text_tables
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.store import Manifest, StoredFile
 from mortaudit.sources.table import UNIT
@@ -67,9 +67,12 @@ def fetch(base_url: str = BASE_URL, *, release: str | None = None) -> ingest.Upd
         store.updating() as manifest,
         httpx.Client(headers=HEADERS, timeout=60, follow_redirects=True) as client,
     ):
-        server, before = _Server(client, base_url.rstrip("/") + "/", manifest), manifest.current
-        held = releases.open_release(before).slices if before else None
-        update = ingest.add(manifest, list(server.files()), release, whole=True)
+        damaged = ingest.damaged(manifest)
+        current = manifest.releases.get(manifest.current or "", {}).values()
+        whole = [file for file in current if file.sha256 not in damaged]
+        held = releases.stored("", whole).slices if whole else None
+        server = _Server(client, base_url.rstrip("/") + "/", manifest)
+        update = ingest.add(manifest, list(server.files()), release, damaged, whole=True)
         after = releases.stored(update.release, manifest.releases[update.release].values())
         notes = server.account_for_gaps(after, held)
         manifest.checked = date.today().isoformat()
@@ -145,7 +148,8 @@ class _Server:
     def _attempt(self, name: str) -> StoredFile:
         url, target = self.base_url + name, store.scratch() / name
         known = self.fetched.get(name)
-        marks = known.version if known and known.version["url"] == url else {}
+        reusable = known and known.version["url"] == url and not seals.condition(known).damage
+        marks = known.version if known and reusable else {}
         conditions = {_CONDITIONS[mark]: marks[mark] for mark in _CONDITIONS if mark in marks}
         with self.client.stream("GET", url, headers=conditions) as response:
             if known and conditions and response.status_code == httpx.codes.NOT_MODIFIED:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -14,8 +14,8 @@ from mortaudit.core.destination import reading
 from mortaudit.core.errors import InputError
 from mortaudit.core.files import sha256
 from mortaudit.core.result import Result
-from mortaudit.core.words import counted
-from mortaudit.sources import releases, store, who_files
+from mortaudit.core.words import counted, listing
+from mortaudit.sources import irregular, releases, seals, store, unclaimed, who_files
 from mortaudit.sources.convert import convert
 from mortaudit.sources.store import Manifest, Release, StoredFile
 
@@ -36,7 +36,7 @@ class Update(Result):
 
     @property
     def changed(self) -> bool:
-        """Whether any file was added, replaced or withdrawn."""
+        """Whether any file was added, replaced, repaired or withdrawn."""
         return bool(self._changes())
 
     def _changes(self) -> int:
@@ -50,6 +50,8 @@ class Update(Result):
 def ingest(*paths: PathArgument | Iterable[PathArgument], release: str | None = None) -> Update:
     """Add WHO's files to the store. If any of them fails a check, nothing is added.
 
+    A file that the store holds in a damaged state is read again, and a lost manifest is rebuilt.
+
     Args:
         *paths: Zips, unpacked files, or folders of them.
         release: The release to add them to. By default it is named by the date in the
@@ -57,7 +59,13 @@ def ingest(*paths: PathArgument | Iterable[PathArgument], release: str | None = 
     """
     files = [reading(file) for file in _expand(paths)]
     with store.updating() as manifest:
-        return add(manifest, read_files(manifest, files), release)
+        repaired = damaged(manifest)
+        return add(manifest, read_files(manifest, files), release, repaired)
+
+
+def damaged(manifest: Manifest) -> set[str]:
+    """The hashes of the stored files whose tables are damaged."""
+    return {content for content, file in manifest.files().items() if seals.condition(file).damage}
 
 
 def _expand(paths: Iterable[PathArgument | Iterable[PathArgument]]) -> list[Path]:
@@ -78,17 +86,23 @@ def _expand(paths: Iterable[PathArgument | Iterable[PathArgument]]) -> list[Path
 
 
 def read_files(manifest: Manifest, files: Sequence[Path]) -> list[StoredFile]:
-    """Convert the files that the store does not hold already."""
+    """Convert the files, but for those whose tables are in the store just as they were written."""
     sizes = [who_files.unpacked_size(file) for file in files]
     known, hashes = manifest.files(), [(sha256(file), file) for file in files]
-    new = {content: file for content, file in hashes if content not in known}
+    whole = {content for content, file in known.items() if seals.condition(file).original}
+    new = {content: file for content, file in hashes if content not in whole}
     with progress.bar(label="Reading", total=sum(sizes), unit="B") as bar:
-        known |= {stored.sha256: stored for stored in convert(new, bar.update)}
+        known = {stored.sha256: stored for stored in convert(new, bar.update)} | known
     return [replace(known[content], name=file.name) for content, file in hashes]
 
 
 def add(
-    manifest: Manifest, files: Sequence[StoredFile], name: str | None, *, whole: bool = False
+    manifest: Manifest,
+    files: Sequence[StoredFile],
+    name: str | None,
+    was_damaged: Collection[str],
+    *,
+    whole: bool = False,
 ) -> Update:
     """Put converted files into a release. ``whole`` says that they are all that WHO offers."""
     new = _by_namesake(files)
@@ -100,12 +114,16 @@ def add(
     old = manifest.releases.get(target, current if inherits else {})
     kept = {key: file for key, file in old.items() if not (whole and file.version)}
     release = kept | new
+    earlier = target in manifest.releases and target != manifest.current
+    seals.require_whole(release.values(), target if earlier else None)
     releases.check(release)
 
     def status(key: str) -> str:
         if key not in old or key not in release:
             return "added" if key in release else "withdrawn"
-        return "unchanged" if old[key].sha256 == release[key].sha256 else "replaced"
+        if old[key].sha256 != release[key].sha256:
+            return "replaced"
+        return "repaired" if manifest.recovered or old[key].sha256 in was_damaged else "unchanged"
 
     changes = [
         (file.name, status(key), file.rows, file.sha256)
@@ -115,13 +133,26 @@ def add(
     manifest.releases[target] = release
     if (store.published(release.values()) or "") >= (store.published(current.values()) or ""):
         manifest.current = target
-    notes = (
-        []
-        if manifest.current == target
-        else [f"{manifest.current} is still the current release; ask for --release {target}."]
-    )
     table = pl.DataFrame(changes, ["file", "status", "rows", "sha256"], orient="row")
-    return Update(table=table, notes=tuple(notes), release=target)
+    return Update(table=table, notes=tuple(_notes(manifest, target, new)), release=target)
+
+
+def _notes(manifest: Manifest, target: str, new: Release) -> Iterator[str]:
+    for file in new.values():
+        for note in irregular.notes(releases.irregular_rows(file), counts=True):
+            yield f"{file.name}: {note}"
+    if manifest.current != target:
+        yield f"{manifest.current} is still the current release; ask for --release {target}."
+    for name, release in manifest.releases.items():
+        if names := [file.name for file in release.values() if seals.condition(file).damage]:
+            yield f"Release {name} is damaged; ingest its {listing(names)} with --release {name}."
+    strays = set(manifest.unclaimed) - set(manifest.files())
+    if manifest.recovered:
+        yield "The store's manifest was lost, and has been written again."
+    if lacking := unclaimed.lacking(manifest) if strays else None:
+        yield lacking
+    elif strays and manifest.recovered:
+        yield f"Kept in {store.root()}, though in no release: {counted(len(strays), 'folder')}."
 
 
 def _by_namesake(files: Sequence[StoredFile]) -> Release:

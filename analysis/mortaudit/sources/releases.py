@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,8 +16,9 @@ from mortaudit.core.paths import DATA
 from mortaudit.core.result import Result
 from mortaudit.core.words import periods
 from mortaudit.core.years import Window
-from mortaudit.sources import reference, store, table
+from mortaudit.sources import irregular, reference, seals, store, table, unclaimed
 from mortaudit.sources.dataset import Dataset, SourceFile, within
+from mortaudit.sources.slices import completed
 from mortaudit.sources.store import Release, StoredFile
 
 BUNDLED = "bundled"
@@ -50,17 +52,21 @@ def open_release(name: str | None = None) -> Dataset:
         return bundled_summary()
     name = manifest.named(name)
     release = manifest.releases[name]
-    if lost := [file.name for file in release.values() if not file.folder.is_dir()]:
-        raise MortauditError(
-            f"The tables of {lost[0]} are gone from {store.root()}; move that folder away and "
-            "ingest again."
-        )
-    return opened(store.root(), name, tuple(release.values()))
+    seals.require_whole(release.values(), None if name == manifest.current else name)
+    lacking = unclaimed.lacking(manifest) if manifest.unclaimed else None
+    # After a fetch, the release is known to be all that WHO offers.
+    if lacking and not manifest.checked:
+        raise MortauditError(lacking)
+    originals = tuple(seals.condition(file).original for file in release.values())
+    data = opened(store.root(), name, tuple(release.values()), originals)
+    return replace(data, remarks=(lacking,)) if lacking else data
 
 
 @lru_cache(maxsize=4)
-def opened(root: Path, name: str, files: tuple[StoredFile, ...]) -> Dataset:
-    """Remember a release while its store and files stay the same."""
+def opened(
+    root: Path, name: str, files: tuple[StoredFile, ...], originals: tuple[bool, ...]
+) -> Dataset:
+    """Remember a release while its store and files stay the same, and none is read anew."""
     return stored(name, files)
 
 
@@ -114,7 +120,13 @@ def reporting_history() -> dict[date, pl.DataFrame]:
 
 def check(release: Release) -> None:
     """Refuse a release whose files give one country-year in two ways."""
-    _winning_slices(release.values())
+    _winning_slices([_deaths(file) for file in _with_deaths(release.values())])
+
+
+def irregular_rows(file: StoredFile) -> pl.DataFrame:
+    """What was mended or set aside in a file's deaths and populations."""
+    in_deaths = [_deaths(file).irregular] if "deaths" in file.kinds else []
+    return pl.concat([*in_deaths, _irregular(file, "irregular_population")])
 
 
 def same_tables(one: StoredFile, other: StoredFile) -> bool:
@@ -133,8 +145,44 @@ def _checksum(rows: pl.LazyFrame) -> int:
 
 
 def _scan(files: Iterable[StoredFile], kind: str) -> pl.LazyFrame:
-    parts = [part for file in files for part in sorted(file.folder.glob(f"{kind}-*.parquet"))]
-    return pl.scan_parquet(parts, glob=False)
+    return pl.scan_parquet([part for file in files for part in file.tables(kind)], glob=False)
+
+
+def _irregular(file: StoredFile, kind: str) -> pl.DataFrame:
+    return _scan([file], kind).collect() if file.tables(kind) else table.IRREGULAR_SCHEMA.to_frame()
+
+
+@dataclass(frozen=True)
+class _Deaths:
+    """The deaths of one stored file, with their index."""
+
+    file: StoredFile
+    rows: pl.LazyFrame
+    slices: pl.LazyFrame
+    causes: pl.LazyFrame
+    irregular: pl.DataFrame
+
+
+def _with_deaths(files: Iterable[StoredFile]) -> list[StoredFile]:
+    return list({file.sha256: file for file in files if "deaths" in file.kinds}.values())
+
+
+def _deaths(file: StoredFile) -> _Deaths:
+    rows, slices, causes = (_scan([file], kind) for kind in ("deaths", "slices", "causes"))
+    original = seals.condition(file).original
+    odd = {} if original else irregular.odd_causes(table.causes_present(causes.collect()))
+    if not any(odd.values()):
+        return _Deaths(file, rows, slices, causes, _irregular(file, "irregular"))
+    # The folder holds its codes as they were written, so they are settled in memory.
+    units = rows.filter(table.having(odd)).select(table.UNIT).unique().collect().lazy()
+    settled, found = irregular.settle(rows.join(units, table.UNIT, "semi").collect())
+    return _Deaths(
+        file,
+        pl.concat([rows.join(units, table.UNIT, "anti"), settled.lazy()]),
+        pl.concat([slices.join(units, table.UNIT, "anti"), table.index(settled).lazy()]),
+        pl.concat([causes.filter(~table.having(odd)), settled.lazy().select("list", "cause")]),
+        found,
+    )
 
 
 def stored(name: str, release: Collection[StoredFile]) -> Dataset:
@@ -145,25 +193,26 @@ def stored(name: str, release: Collection[StoredFile]) -> Dataset:
         having = [file for file in files if kind in file.kinds]
         return _scan(having[-1:], kind).collect() if having else None
 
-    slices, lost = _winning_slices(files)
-    rows, causes = [table.SCHEMA.to_frame().lazy()], {}
-    if with_deaths := [file for file in files if "deaths" in file.kinds]:
-        rows = [
-            _scan([file], "deaths").join(beaten.lazy(), table.UNIT, "anti")
-            if (beaten := lost.filter(file=file.sha256).select(table.UNIT)).height
-            else _scan([file], "deaths")
-            for file in with_deaths
-        ]
-        causes = table.causes_present(_scan(with_deaths, "causes").collect())
+    sources = [_deaths(file) for file in _with_deaths(files)]
+    slices, lost = _winning_slices(sources)
+    rows, mended = [], [table.IRREGULAR_SCHEMA.to_frame()]
+    for source in sources:
+        beaten = lost.filter(file=source.file.sha256).select(table.UNIT)
+        kept = source.rows.join(beaten.lazy(), table.UNIT, "anti") if beaten.height else source.rows
+        rows.append(kept)
+        if source.irregular.height:
+            mended.append(source.irregular.join(beaten, table.UNIT, "anti"))
+    listed = [source.causes for source in sources]
     published, names = store.published(files), small("names")
     optional = {
         kind: found for kind in ("population", "notes") if (found := small(kind)) is not None
     }
     return Dataset(
         name=name,
-        rows=pl.concat(rows),
-        slices=with_counted(_with_both_sexes(slices)).with_columns(covers=pl.lit("")),
-        causes=causes,
+        rows=pl.concat(rows or [table.SCHEMA.to_frame().lazy()]),
+        slices=completed(slices),
+        causes=table.causes_present(pl.concat(listed).collect()) if listed else {},
+        irregular=pl.concat(mended),
         availability=small("availability"),
         names={} if names is None else dict(names.iter_rows()),
         published=date.fromisoformat(published) if published else None,
@@ -172,12 +221,11 @@ def stored(name: str, release: Collection[StoredFile]) -> Dataset:
     )
 
 
-def _winning_slices(files: Iterable[StoredFile]) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _winning_slices(sources: Iterable[_Deaths]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The index of a release, and the ``file`` and unit of each overlap that lost."""
-    by_hash = {file.sha256: file for file in files if "deaths" in file.kinds}
+    by_hash = {source.file.sha256: source for source in sources}
     indexes = [
-        _scan([file], "slices").with_columns(file=pl.lit(sha256))
-        for sha256, file in by_hash.items()
+        source.slices.with_columns(file=pl.lit(sha256)) for sha256, source in by_hash.items()
     ] or [table.index(table.SCHEMA.to_frame()).lazy().with_columns(file=pl.lit(""))]
     slices = pl.concat(indexes).collect()
     units = slices.group_by(*table.UNIT, "file", maintain_order=True).agg(
@@ -193,38 +241,12 @@ def _winning_slices(files: Iterable[StoredFile]) -> tuple[pl.DataFrame, pl.DataF
     return slices.join(winners, key, "semi").drop("file"), units.join(winners, key, "anti")
 
 
-def _refuse_conflict(rivals: list[StoredFile], units: pl.DataFrame) -> None:
+def _refuse_conflict(rivals: list[_Deaths], units: pl.DataFrame) -> None:
     """Files may overlap only where they say the very same."""
-    sums = {_checksum(_scan([f], "deaths").join(units.lazy(), table.UNIT, "semi")) for f in rivals}
+    sums = {_checksum(one.rows.join(units.lazy(), table.UNIT, "semi")) for one in rivals}
     if len(sums) > 1:
         iso3, _, year = units.row(0)
         raise InputError(
-            f"{rivals[0].name} and {rivals[1].name} overlap (from {iso3} in {year}) and differ; "
-            "keep them apart with --release NAME."
+            f"{rivals[0].file.name} and {rivals[1].file.name} overlap (from {iso3} in {year}) and "
+            "differ; keep them apart with --release NAME."
         )
-
-
-def _with_both_sexes(slices: pl.DataFrame) -> pl.DataFrame:
-    """Give a missing sex an empty slice, so that it reads as unknown and not as no deaths."""
-    units = slices.select(*table.UNIT, "list", pl.col("bands")).unique(table.UNIT)
-    expected = units.join(pl.DataFrame({"sex": ["male", "female"]}), how="cross")
-    missing = expected.join(slices, table.SLICE, "anti")
-    filled = pl.concat([slices, missing], how="diagonal")
-    # A stray row of unknown sex, with no total of its own, does not make a year partial.
-    stray = (pl.col("sex") == "unknown") & (pl.col("total").count().over(table.UNIT) > 0)
-    return filled.with_columns(
-        pl.col(pl.Int64).exclude("total").fill_null(0), pl.coalesce("total", pl.when(stray).then(0))
-    ).sort(table.SLICE)
-
-
-def with_counted(units: pl.DataFrame) -> pl.DataFrame:
-    """Mark the rows that count for their country: national ones, or else a full set of parts."""
-    parts = reference.bundled("who_codes.csv").drop_nulls("region")
-    needed = dict(parts.group_by("iso3").len().iter_rows())
-    region, country_year = pl.col("region"), ["iso3", "year"]
-    national, part = region == "", region.is_in(parts["region"].to_list())
-    found = region.filter(part).n_unique().over(country_year)
-    complete = found == pl.col("iso3").replace_strict(needed, default=-1)
-    return units.with_columns(
-        counted=national | (part & complete & ~national.any().over(country_year))
-    )

@@ -59,6 +59,12 @@ POPULATION_SCHEMA = pl.Schema(
 )
 NOTES_SCHEMA = pl.Schema({"iso3": pl.String, "year": pl.Int32, "note": pl.String})
 AVAILABILITY_SCHEMA = pl.Schema({key: SCHEMA[key] for key in [*UNIT, "list"]})
+IRREGULAR_SCHEMA = pl.Schema(
+    {key: SCHEMA[key] for key in SLICE}
+    | {"kind": pl.String()}
+    | dict.fromkeys(["rows", "deaths", "line", "unplaced"], pl.Int64())
+)
+"""See ``sources.irregular``."""
 
 
 def causes_present(rows: pl.DataFrame) -> dict[str, frozenset[str]]:

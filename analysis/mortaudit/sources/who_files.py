@@ -18,7 +18,7 @@ import polars as pl
 from isal import isal_zlib
 
 from mortaudit.core.errors import InputError
-from mortaudit.sources import text_tables, who_layout
+from mortaudit.sources import stray_commas, text_tables, who_layout
 from mortaudit.sources.text_tables import LINE, column_key
 
 MAX_BYTES = 4_000_000_000
@@ -29,7 +29,7 @@ _LONGEST_LINE = 100_000
 _NOT_DATA = re.compile(r"(?i)^\.|^~\$|^readme|documentation|\.(docx?|pdf|md)$")
 _SMALL_READERS = {
     "deaths": lambda name, text: _deaths_from_text(name, text),
-    "population": who_layout.population,
+    "population": who_layout.population_as_written,
     "availability": who_layout.availability,
     "notes": who_layout.notes,
     "names": who_layout.names,
@@ -151,16 +151,29 @@ def _batches(
         unfinished = batch[batch.rfind(b"\n") + 1 :].strip()
         if unfinished and unfinished.count(separator.encode()) < len(header) - 1:
             raise InputError(f"{name} stops in the middle of a line; get the whole file again.")
+        lines = _count(batch, "\n")
         if not batch.isspace():
-            yield len(batch), partial(_parse_batch, name, batch, header, separator, line)
-        line += sum(int(np.count_nonzero(np.frombuffer(b, np.uint8) == ord("\n"))) for b in blocks)
+            yield len(batch), partial(_parse_batch, name, batch, header, separator, line, lines)
+        line += lines
 
 
-def _parse_batch(name: str, batch: bytes, header: list[str], separator: str, line: int) -> Piece:
+def _count(batch: bytes, character: str) -> int:
+    """Several times quicker than ``bytes.count``, in blocks that stay in the processor's cache."""
+    codes, step = np.frombuffer(batch, np.uint8), 1 << 18
+    blocks = (codes[start : start + step] for start in range(0, len(codes), step))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+
+
+def _parse_batch(
+    name: str, batch: bytes, header: list[str], separator: str, line: int, lines: int
+) -> Piece:
+    if _count(batch, separator) != (len(header) - 1) * lines:
+        batch = stray_commas.mended(batch, header, separator)
+
     def parse(number: type[pl.DataType]) -> pl.DataFrame:
         schema = {
             key if key in who_layout.DEATH_COLUMNS else f"unused {position}": (
-                number if key in who_layout.DEATH_NUMBERS else pl.String
+                number if key in (*who_layout.DEATH_NUMBERS, "sex") else pl.String
             )
             for position, key in enumerate(header)
         }
@@ -178,7 +191,7 @@ def _parse_batch(name: str, batch: bytes, header: list[str], separator: str, lin
     except pl.exceptions.PolarsError:
         pass  # Read as text, the batch either yields its numbers or shows the line at fault.
     try:
-        text = parse(pl.String).with_columns(pl.col(pl.String).str.strip_chars())
+        text = parse(pl.String).with_columns(pl.exclude("cause", LINE).str.strip_chars())
     except pl.exceptions.PolarsError as error:
         cause = str(error).splitlines()[0]
         raise InputError(

@@ -10,14 +10,14 @@ import polars as pl
 from mortaudit.codes import ages
 from mortaudit.codes.lists import LISTS
 from mortaudit.core.errors import InputError
-from mortaudit.sources import reference, table
+from mortaudit.sources import irregular, reference, table
 from mortaudit.sources.text_tables import LINE, numbers
 
 DEATH_CELLS = [f"deaths{i}" for i in range(2, 27)]
 POPULATION_CELLS = [f"pop{i}" for i in range(2, 27)]
 _AREA = ["country", "admin1", "subdiv", "year"]
 DEATH_COLUMNS = [*_AREA, "list", "cause", "sex", "frmat", "deaths1", *DEATH_CELLS]
-DEATH_NUMBERS = ["country", "year", "sex", "deaths1", *DEATH_CELLS]
+DEATH_NUMBERS = ["country", "year", "deaths1", *DEATH_CELLS]
 HEADERS = {
     "deaths": DEATH_COLUMNS,
     "population": [*_AREA, "sex", "frmat", "pop1", *POPULATION_CELLS],
@@ -27,9 +27,10 @@ HEADERS = {
 }
 """The columns by which each kind of table is known."""
 
-_SEXES = {1: "male", 2: "female", 9: "unknown"}
-_FORMATS = ages.WHO_FORMATS | {code.removeprefix("0"): b for code, b in ages.WHO_FORMATS.items()}
+_SEXES = {"1": "male", "2": "female", "9": "unknown"} | {key: key for key in irregular.LETTERS}
+FORMATS = ages.WHO_FORMATS | {code.removeprefix("0"): b for code, b in ages.WHO_FORMATS.items()}
 """A spreadsheet leaves one digit of 00 to 09."""
+_STRAYS = ", \t\xa0"
 _LARGEST_SUPPRESSED = {"DEU": 2}
 """From the supplement's own note: Germany blanks every count under 3."""
 _LARGEST_COUNT = 80_000_000
@@ -71,7 +72,7 @@ def _coded(
 ) -> pl.Expr:
     """What each value of a coded column means, whatever its case or padding."""
     written = {
-        value: meanings.get(value.strip().upper() if isinstance(value, str) else value)
+        value: meanings.get(value.strip(_STRAYS).upper() if isinstance(value, str) else value)
         for value in raw[column].unique()
     }
     known = [value for value, meaning in written.items() if meaning is not None]
@@ -91,10 +92,22 @@ def _list(name: str, raw: pl.DataFrame) -> pl.Expr:
     return _coded(name, raw, "list", {code: code for code in LISTS if not code.endswith("D")})
 
 
+def _sex(raw: pl.DataFrame) -> pl.Expr:
+    """Letters and blanks are left for ``irregular`` to settle and report."""
+    meanings = {
+        value: _SEXES.get(str(value).strip(_STRAYS).upper().removesuffix(".0"), irregular.NO_SEX)
+        for value in raw["sex"].unique()
+    }
+    kind = pl.Enum(sorted({*_SEXES.values(), irregular.NO_SEX}))
+    meanings.pop(None, None)
+    return pl.col("sex").replace_strict(meanings, default=irregular.NO_SEX, return_dtype=kind)
+
+
 def deaths(name: str, raw: pl.DataFrame) -> pl.DataFrame:
     """The deaths table, from WHO's columns with ``DEATH_NUMBERS`` already numbers.
 
     Its text columns are enumerations in alphabetical order, which are quick to sort and group.
+    Repeats, and sexes and codes that are oddly written, are left for ``irregular.settle``.
     """
     raw = raw.with_columns(_of_runs(name, raw))
     counts = ["deaths1", *DEATH_CELLS]
@@ -105,24 +118,22 @@ def deaths(name: str, raw: pl.DataFrame) -> pl.DataFrame:
         for column in counts:
             possible = pl.col(column).fill_null(0).is_between(0, _LARGEST_COUNT)
             _require(name, raw, column, possible, "a count of deaths")
+    raw = raw.with_columns(pl.col("cause").fill_null(""))
     written = raw["cause"].unique()
-    if written.has_nulls() or "" in written:
-        _require(name, raw, "cause", pl.col("cause") != "", "a code")
-
-    tidy = written.str.strip_chars().str.to_uppercase().str.replace(".", "", literal=True)
+    tidy = written.str.to_uppercase().str.replace(".", "", literal=True)
+    tidy = tidy.replace("", irregular.NO_CODE)
     cause = pl.col("cause") if tidy.equals(written) else pl.col("cause").replace(written, tidy)
     total, stated, cells = pl.col("deaths1"), pl.col("stated"), pl.col("cells")
     blank = pl.col("blank")
     raw = raw.with_columns(
         pl.col(counts).cast(pl.Int32),
         cause=cause.cast(_enum(tidy)),
-        sex=_coded(name, raw, "sex", _SEXES, pl.Enum(sorted(_SEXES.values()))),
+        sex=_sex(raw),
         blank=_blank_mask(raw, DEATH_CELLS[:-1]),
     ).with_columns(pl.col(DEATH_CELLS).fill_null(0))
     # A blank is an unused or merged band, unless the country blanks whole counts that year.
-    suppressing = (
-        total.is_null().any().over("country", "year") if raw["deaths1"].has_nulls() else False
-    )
+    blanked = total.is_null() & (pl.col("cause").cast(pl.String) != irregular.GARBLED)
+    suppressing = blanked.any().over("country", "year") if raw["deaths1"].has_nulls() else False
     raw = raw.with_columns(cells=pl.sum_horizontal(DEATH_CELLS), suppressing=suppressing)
 
     limit, gaps = pl.col("limit"), blank & stated
@@ -167,7 +178,7 @@ def _of_runs(name: str, raw: pl.DataFrame) -> pl.DataFrame:
         "iso3",
         "region",
         list=_list(name, firsts),
-        stated=_coded(name, firsts, "frmat", _FORMATS, pl.Int32()),
+        stated=_coded(name, firsts, "frmat", FORMATS, pl.Int32()),
         limit=pl.col("iso3").replace_strict(
             _LARGEST_SUPPRESSED, default=None, return_dtype=pl.Int32
         ),
@@ -191,15 +202,27 @@ def _blank_mask(raw: pl.DataFrame, cells: Sequence[str]) -> pl.Expr:
 
 
 def population(name: str, text: pl.DataFrame) -> pl.DataFrame:
+    """A user's denominators, of which none may be in doubt."""
+    usable, found = irregular.settle_population(population_as_written(name, text))
+    if (doubts := irregular.set_aside(found)).height:
+        iso3, year, kind = doubts.sort(table.SLICE).select("iso3", "year", "kind").row(0)
+        raise InputError(
+            f"{name} has {irregular.SET_ASIDE[kind]} in the population of {iso3} in {year}; keep "
+            "one row for each sex."
+        )
+    return usable
+
+
+def population_as_written(name: str, text: pl.DataFrame) -> pl.DataFrame:
     """Denominators. A row whose ages do not sum to its total, within 1%, keeps only the total."""
-    raw = numbers(name, text, ["country", "year", "sex"])
+    raw = numbers(name, text, ["country", "year"])
     raw = _placed(name, numbers(name, raw, ["pop1", *POPULATION_CELLS], whole=False))
-    stated = _coded(name, raw, "frmat", _FORMATS)
+    stated = _coded(name, raw, "frmat", FORMATS)
     sums = (pl.sum_horizontal(POPULATION_CELLS) / pl.col("pop1") - 1).abs() < 0.01
     bands = stated - (stated & _blank_mask(raw, POPULATION_CELLS[:-1]))
     found = raw.filter(pl.col("pop1") > 0).select(
         *table.UNIT,
-        sex=_coded(name, raw, "sex", _SEXES),
+        sex=_sex(raw),
         population="pop1",
         bands=pl.when(sums).then(bands | 1).otherwise(1),
         **{
@@ -207,9 +230,6 @@ def population(name: str, text: pl.DataFrame) -> pl.DataFrame:
             for column, cell in zip(table.AGE_COLUMNS, POPULATION_CELLS, strict=True)
         },
     )
-    if (twice := found.filter(found.select(table.SLICE).is_duplicated())).height:
-        iso3, year = twice.select("iso3", "year").row(0)
-        raise InputError(f"{name} gives the population of {iso3} in {year} twice; keep one row.")
     return found.cast(table.POPULATION_SCHEMA)
 
 

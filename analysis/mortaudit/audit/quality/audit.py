@@ -21,7 +21,7 @@ from mortaudit.core.progress import step
 from mortaudit.core.result import Result, finding_columns
 from mortaudit.core.words import listing, period, periods
 from mortaudit.core.years import Window, Years, window
-from mortaudit.sources import choose
+from mortaudit.sources import choose, irregular
 from mortaudit.sources.dataset import Dataset, within
 
 if TYPE_CHECKING:
@@ -206,6 +206,8 @@ def _notes(
     audited = set(selected.filter("counted")["iso3"])
     if lacking := sorted({*(countries or ()), *selected["iso3"]} - audited):
         yield f"Not audited, for want of national data: {listing(map(data.area_name, lacking))}."
+    if data.reading is None:  # Of a user's rows, only the graded checks may tell.
+        yield from irregular.notes(data.irregular.join(selected, ["iso3", "year"], "semi"))
     skipped = Counter((row["reason"], row["check"]) for row in rows if row["status"] == NOT_CHECKED)
     by_reason = defaultdict(list)
     for (reason, check), count in skipped.items():

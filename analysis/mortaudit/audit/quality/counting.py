@@ -36,6 +36,7 @@ from mortaudit.codes.lists import DETAILED
 from mortaudit.codes.ranges import EVERYTHING, Codes
 from mortaudit.codes.sets import CodeSet
 from mortaudit.core.disclosure import Bounds
+from mortaudit.sources import irregular
 from mortaudit.sources.dataset import Dataset, Reading
 from mortaudit.sources.population import denominators
 from mortaudit.sources.table import AGE_COLUMNS, SLICE
@@ -102,7 +103,7 @@ def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
     for (iso3, year), sheet in sheets.items():
         _count_rows(sheet)
         _count_gap(sheet, reading)
-        _count_faulty_lines(sheet, reading)
+        _count_faulty_lines(sheet, data)
         _count_unknowns(sheet)
         _count_by_age(sheet, scope, {"by age": [sex for sex in sheet.deaths if sex != "unknown"]})
         _count_by_age(sheet, scope, {"male by age": ["male"], "female by age": ["female"]})
@@ -211,9 +212,11 @@ def _count_gap(sheet: _Sheet, reading: Reading | None) -> None:
     sheet.counts |= {"excess": max(gap, 0), "shortfall": max(-gap, 0)}
 
 
-def _count_faulty_lines(sheet: _Sheet, reading: Reading | None) -> None:
-    sheet.counts["duplicates"] = 0  # The store refuses a file that repeats a row.
-    if reading is None:
+def _count_faulty_lines(sheet: _Sheet, data: Dataset) -> None:
+    sheet.counts["duplicates"] = 0
+    if (reading := data.reading) is None:
+        if (rows := _own(data.irregular, sheet)).height:
+            sheet.counts["duplicates"] = int(irregular.repeats(rows)["deaths"].sum())
         return
     if reading.duplicates is None:
         sheet.lacking["duplicates"] = (

@@ -7,14 +7,13 @@ import polars as pl
 
 from mortaudit.codes import ranges
 from mortaudit.codes.lists import LISTS
-from mortaudit.sources import releases, table, text_tables, who_layout
+from mortaudit.sources import irregular, table, text_tables, who_layout
 from mortaudit.sources.dataset import Dataset, Reading, SourceFile
 from mortaudit.sources.own import cells, files, scope
 from mortaudit.sources.own.columns import Plan
 from mortaudit.sources.own.texts import read_columns
+from mortaudit.sources.slices import completed
 from mortaudit.sources.text_tables import LINE
-
-_KEY = [*table.SLICE, "list", "cause"]
 
 
 def text(name: str, plan: Plan, wanted: list[str]) -> pl.DataFrame:
@@ -30,12 +29,13 @@ def text(name: str, plan: Plan, wanted: list[str]) -> pl.DataFrame:
 
 
 def read(source: files.Opened, plan: Plan) -> Dataset:
-    """The data set, with regions beside their country counted once, as in a release."""
+    """The data set, with its rows settled and its slices completed as in a release."""
     written = text(source.name, plan, who_layout.DEATH_COLUMNS)
     filled = written.select(pl.sum_horizontal(pl.exclude(LINE) != "")).to_series()
     kept = written.filter(filled > 1)
     numbers = text_tables.numbers(source.name, kept, who_layout.DEATH_NUMBERS)
-    rows = who_layout.deaths(source.name, numbers).cast(table.SCHEMA)
+    as_written = who_layout.deaths(source.name, numbers).cast(table.SCHEMA)
+    rows, mended = irregular.settle(as_written.with_columns(line=kept[LINE]))
     present = table.causes_present(rows)
     covers = {
         name: ranges.as_text(
@@ -49,31 +49,23 @@ def read(source: files.Opened, plan: Plan) -> Dataset:
         if LISTS[name].detailed
     }
     slices = table.index(rows, present)
-    sexes = slices.filter(pl.col("sex") != "unknown").select("sex").unique()
-    units = slices.unique(table.UNIT).select(*table.UNIT, "list", "bands")
-    lacking = units.join(sexes, how="cross").join(slices, table.SLICE, "anti")
+    doubts = irregular.set_aside(mended).height
     # A country's own codes say what it covers; another country's cannot.
-    one_country = slices["iso3"].n_unique() == 1 and not slices["total"].count()
+    one_country = slices["iso3"].n_unique() == 1 and not slices["total"].count() and not doubts
     covered = pl.col("list").replace_strict(covers if one_country else {}, default="")
-    slices = pl.concat(
-        [slices.with_columns(covers=covered), lacking.with_columns(covers=pl.lit(""))],
-        how="diagonal",
-    )
-    repeats = rows.with_columns(line=kept[LINE]).filter(~pl.struct(_KEY).is_first_distinct())
     lines = written[LINE].to_numpy()
     left_out = {cells.EMPTY: lines[filled == 0], cells.NOTE: lines[filled == 1]}
     reading = Reading(
         who_layout=True,
         rows=written.height,
         left_out={why: found for why, found in left_out.items() if len(found)},
-        duplicates=repeats.select("iso3", "year", "line", deaths="deaths_min"),
+        duplicates=irregular.repeats(mended),
     )
     return Dataset(
         name=source.name,
         rows=rows.lazy(),
-        slices=releases.with_counted(
-            slices.with_columns(pl.col(pl.Int64).exclude("total").fill_null(0))
-        ),
+        slices=completed(slices, covered),
+        irregular=mended,
         causes=present,
         files=(SourceFile(source.name, source.sha256, int(np.sum(filled.to_numpy() > 1))),),
         reading=reading,
