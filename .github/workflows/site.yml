@@ -28,11 +28,11 @@ jobs:
     outputs:
       changed: ${{ steps.update.outputs.changed }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - id: pages
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - id: update
         env:
           SITE: ${{ steps.pages.outputs.base_url }}
@@ -41,7 +41,7 @@ jobs:
           ./run update --published "$SITE" ${MAX_LOSS:+--max-loss "$MAX_LOSS"} --out "$RUNNER_TEMP/site" --format json > result.json
           echo "changed=$(jq .changed result.json)" >> "$GITHUB_OUTPUT"
       - if: steps.update.outputs.changed == 'true'
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with:
           path: ${{ runner.temp }}/site
 
@@ -57,7 +57,7 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
 
   # GitHub disables a schedule after 60 days without activity. Enabling it restarts that clock.
   keep-scheduled:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
+import platform
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -21,38 +25,87 @@ from mortaudit.publish import markup
 from mortaudit.publish.page import Page
 
 VERSION = "1.9.38"
-# What activating a conda environment would set.
-_PARTS = {
-    "QUARTO_DENO": "bin/deno",
-    "QUARTO_PANDOC": "bin/pandoc",
-    "QUARTO_ESBUILD": "bin/esbuild",
-    "QUARTO_TYPST": "bin/typst",
-    "QUARTO_DART_SASS": "bin/sass",
-    "QUARTO_SHARE_PATH": "share/quarto",
-    "QUARTO_CONDA_PREFIX": "",
+OLDEST = (1, 7)
+"""Earlier versions come with a Typst that cannot make our PDFs."""
+_PROGRAMS = {
+    "QUARTO_DENO": "deno",
+    "QUARTO_PANDOC": "pandoc",
+    "QUARTO_ESBUILD": "esbuild",
+    "QUARTO_TYPST": "typst",
+    "QUARTO_DART_SASS": "sass",
 }
+_BY_HAND = "install Quarto {}.{} or later from quarto.org and put it on the PATH".format(*OLDEST)
 
 
 def program() -> tuple[str, dict[str, str]]:
-    """Quarto and the variables it needs: the one on the PATH, or else conda-forge's."""
-    if found := shutil.which("quarto"):
-        return found, {}
+    """Quarto and the variables it needs: the PATH's if that is new enough, else conda-forge's."""
+    on_path = shutil.which("quarto")
+    if on_path and _version(on_path) >= OLDEST:
+        return os.path.abspath(on_path), {}  # noqa: PTH100 - a link may be a version manager's.
     prefix = paths.tools() / f"quarto-{VERSION}"
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{prefix}.lock"):
         if not (prefix / "ready").exists():
-            progress.say(f"Installing Quarto {VERSION} from conda-forge into {prefix} ...")
-            try:
-                conda.install(prefix, f"quarto={VERSION}")
-            except Exception as error:  # Rattler's errors share no narrower class.
-                raise MortauditError(
-                    f"Quarto could not be installed ({str(error).splitlines()[0]}); install it "
-                    "from quarto.org and put it on the PATH."
-                ) from error
-            (prefix / "ready").touch()
-    variables = {name: str(prefix / part) for name, part in _PARTS.items()}
-    variables["QUARTO_DENO_DOM"] = str(next(prefix.glob("lib/deno_dom.*"), ""))
-    return str(prefix / "bin" / "quarto"), variables
+            _install(prefix, f"{on_path} is too old, or does not run. " if on_path else "")
+    return _activated(prefix)
+
+
+@cache
+def _version(quarto: str) -> tuple[int, ...]:
+    """The major and minor version, or nothing for a program that does not say."""
+    try:
+        said = subprocess.check_output(
+            [quarto, "--version"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=60
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ()
+    number = re.search(rb"(?m)^(\d+)\.(\d+)", said)
+    return tuple(map(int, number.groups())) if number else ()
+
+
+def _install(prefix: Path, reason: str) -> None:
+    if sys.platform == "linux" and platform.machine().startswith(("aarch", "arm")):
+        raise MortauditError(
+            f"{reason}conda-forge has no Quarto {VERSION} for Linux on ARM; {_BY_HAND}."
+        )
+    progress.say(f"{reason}Installing Quarto {VERSION} from conda-forge into {prefix} ...")
+    try:
+        conda.install(prefix, f"quarto={VERSION}")
+    except Exception as error:  # Rattler's errors share no narrower class.
+        cause = str(error).partition("\n")[0]
+        raise MortauditError(
+            f"{reason}Quarto could not be installed ({cause}); {_BY_HAND}."
+        ) from error
+    (prefix / "ready").touch()
+
+
+def _activated(prefix: Path) -> tuple[str, dict[str, str]]:
+    """The Quarto in a conda environment, and what activating that environment would set."""
+    windows = sys.platform == "win32"
+    root = prefix / "Library" if windows else prefix
+    folders, endings = (
+        [root / "bin", prefix / "bin"],
+        (".exe", ".cmd", ".bat") if windows else ("",),
+    )
+
+    def locate(name: str) -> str:
+        for file in (folder / f"{name}{ending}" for folder in folders for ending in endings):
+            if file.is_file():
+                return str(file)
+        raise MortauditError(
+            f"{prefix} lacks {name}; delete that folder to have it installed anew."
+        )
+
+    variables = {variable: locate(name) for variable, name in _PROGRAMS.items()}
+    plugins = [*root.glob("lib/deno_dom.*"), *root.glob("bin/deno_dom.*")]
+    variables |= {
+        "QUARTO_SHARE_PATH": str(root / "share" / "quarto"),
+        "QUARTO_CONDA_PREFIX": str(root),
+        "QUARTO_DENO_DOM": next((str(file) for file in plugins if file.suffix != ".lib"), ""),
+    }
+    if windows:  # Which looks for DLLs on the PATH.
+        variables["PATH"] = os.pathsep.join(map(str, [*folders, prefix, *os.get_exec_path()]))
+    return locate("quarto"), variables
 
 
 def run(folder: Path, *arguments: str) -> str:
@@ -110,7 +163,10 @@ def render_file(page: Page, out: Path) -> Path:
         source, made = f"{page.name}.qmd", "page.pdf" if page.pdf else "page.html"
         if page.pdf:
             layout = ["--template=assets/print.typ", "--lua-filter=assets/print.lua"]
-            layout += ["--shift-heading-level-by=-1", f"--metadata=title:{page.title}"]
+            # In a file, since on Windows the arguments can pass through a batch script.
+            title = json.dumps({"metadata": {"title": page.title}}, ensure_ascii=False)
+            (folder / "title.yml").write_text(title, encoding="utf-8")
+            layout += ["--shift-heading-level-by=-1", "--defaults=title.yml"]
             run(folder, "pandoc", source, "--from=markdown", *layout, "-o", "page.typ")
             run(folder, "typst", "compile", *_fonts(), "page.typ")
         else:

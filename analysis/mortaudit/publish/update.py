@@ -12,7 +12,8 @@ from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.words import percent
 from mortaudit.publish import edition, report
 from mortaudit.publish.edition import Edition
-from mortaudit.sources.fetch import BASE_URL, HEADERS, fetch
+from mortaudit.sources import web
+from mortaudit.sources.fetch import BASE_URL, fetch
 from mortaudit.sources.releases import open_release
 from mortaudit.sources.table import UNIT
 
@@ -59,7 +60,8 @@ def update(
 def _download(site: str) -> Edition | None:
     url = f"{site.rstrip('/')}/{edition.FILE}"
     try:
-        response = httpx.get(url, headers=HEADERS, follow_redirects=True, timeout=60)
+        with web.client() as client:
+            response = client.get(url)
         if response.status_code == httpx.codes.NOT_FOUND:
             return None
         return edition.parse(response.raise_for_status().content, url)

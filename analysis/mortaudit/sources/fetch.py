@@ -12,11 +12,10 @@ from pathlib import Path
 import httpx
 import polars as pl
 
-import mortaudit
 from mortaudit.core import progress
 from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.words import counted
-from mortaudit.sources import ingest, releases, seals, store, text_tables
+from mortaudit.sources import ingest, releases, seals, store, text_tables, web
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.store import Manifest, StoredFile
 from mortaudit.sources.table import UNIT
@@ -32,8 +31,6 @@ REQUIRED = (
     "mort_pop.zip",
 )
 OPTIONAL = ("morticd07.zip", "morticd08.zip", "morticd09.zip", "morticd10_add.zip")
-HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; mortaudit/{mortaudit.__version__})"}
-"""Some servers refuse Python's default name."""
 MAX_PARTS = 30
 _STRAY_GAPS = 0.002
 """The share of listed country-years that may be missing for no fault of the download."""
@@ -65,7 +62,7 @@ def fetch(base_url: str = BASE_URL, *, release: str | None = None) -> ingest.Upd
         raise InputError(f"{base_url!r} is not a web address; for a folder use `mortaudit ingest`.")
     with (
         store.updating() as manifest,
-        httpx.Client(headers=HEADERS, timeout=60, follow_redirects=True) as client,
+        web.client() as client,
     ):
         damaged = ingest.damaged(manifest)
         current = manifest.releases.get(manifest.current or "", {}).values()
