@@ -93,7 +93,7 @@ def test_the_files_of_a_release_are_inputs_but_their_folder_is_not(cli, folder, 
 
 def test_the_store_is_an_input(cli, store_rows, home):
     store_rows(made_up.world(["DNK"]))
-    (manifest,) = (home / "store").glob("*.json")
+    manifest = home / "store" / "manifest.json"
     os.link(manifest, "copy.json")
     for command in [("releases", "--out", manifest), ("releases", "--out", "copy.json")]:
         assert "own files" in refused(cli, home, *command)
