@@ -33,14 +33,16 @@ def repeated_claim(copies):
     return text[:end] + "".join(renamed)
 
 
-def command_and_call(name, size, path, *more):
+def command_and_call(name, size, path, *more, **options):
     arguments = [str(argument) for argument in (path, *more)]
     script = f"import inference_baselines as b; b.{name}(*{arguments})"
-    ours, theirs = timing.command(name, path, repeat=3), timing.python(script, repeat=3)
-    yield Comparison(f"`{name}`, command, {size}", ours.seconds, theirs.seconds)
-    ours = timing.call(lambda: getattr(mortaudit, name)(path), 5)
+    flags = [f"--{option}={value}" for option, value in options.items()]
+    ours, theirs = timing.command(name, path, *flags, repeat=3), timing.python(script, repeat=3)
+    label = " ".join([name, *flags]).replace("=", " ")
+    yield Comparison(f"`{label}`, command, {size}", ours.seconds, theirs.seconds)
+    ours = timing.call(lambda: getattr(mortaudit, name)(path, **options), 5)
     theirs = timing.call(lambda: getattr(baselines, name)(*arguments), 5)
-    yield Comparison(f"`{name}`, call, {size}", ours, theirs)
+    yield Comparison(f"`{label}`, call, {size}", ours, theirs)
 
 
 def draws_a_second(label, events, total):
@@ -64,7 +66,8 @@ def draws_a_second(label, events, total):
 def run(scratch):
     for count in (5, 2000):
         simulated_studies(count).to_csv(scratch / "studies.csv", index=False)
-        yield from command_and_call("pool", f"{count:,} studies", scratch / "studies.csv")
+        size = f"{count:,} studies"
+        yield from command_and_call("pool", size, scratch / "studies.csv", method="ml")
     for copies in (1, 250):
         (scratch / "claim.toml").write_text(repeated_claim(copies))
         size = f"{4 * copies:,} studies"

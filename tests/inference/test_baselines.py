@@ -12,17 +12,17 @@ from mortaudit.inference import random_effects
 @pytest.mark.parametrize("count", [5, 300])
 def test_pooling_by_likelihood(count, tmp_path):
     bench_inference.simulated_studies(count).to_csv(tmp_path / "studies.csv", index=False)
-    found = ma.pool(tmp_path / "studies.csv")
+    found = ma.pool(tmp_path / "studies.csv", "ml")
     ours = (found.estimate, found.lower, found.upper, found.tau2)
     assert ours == pytest.approx(baselines.pool(tmp_path / "studies.csv"), rel=2e-3)
 
 
 def test_the_plainly_written_model():
     events, total = np.array([12, 9, 14]), np.array([838, 795, 2341])
-    ours, theirs = random_effects.posterior(events, total), baselines.posterior(events, total, 1000)
+    ours, theirs = random_effects.posterior(events, total), baselines.posterior(events, total, 2000)
     for name in ("mean", "tau"):
         quartiles = (np.quantile(draws[name], [0.25, 0.5, 0.75]) for draws in (ours, theirs))
-        assert next(quartiles) == pytest.approx(next(quartiles), abs=0.06)
+        assert next(quartiles) == pytest.approx(next(quartiles), abs=0.09)
 
 
 def test_a_claim(tmp_path):

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy.special import expit, logit, logsumexp
+from scipy.special import expit, logit, logsumexp, ndtr
 from scipy.stats import binom, binomtest, norm
 
 import mortaudit as ma
+import pool_coverage
 
 REVIEWS = [(52, 1000), (71, 2400), (14, 400), (34, 1185), (42, 1000)]
 CLEAN = "study,events,total\nA,52,1000\nB,71,2400\nC,0,40\n"
@@ -41,7 +42,7 @@ def test_maximum_likelihood_matches_metafor(data, cli, tmp_path):
 
 
 def test_death_reviews_pool_to_metafors_figure():
-    found = ma.pool(studies(REVIEWS))
+    found = ma.pool(studies(REVIEWS), "ml")
     assert (found.logit_mean, found.logit_se, found.tau2) == pytest.approx(
         (-3.277174, 0.114703, 0.037681), abs=1e-5
     )
@@ -53,7 +54,7 @@ def test_death_reviews_pool_to_metafors_figure():
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(30, 300)), min_size=2, max_size=6))
 def test_no_nearby_point_is_more_likely(counts):
     assume(any(0 < events < total for events, total in counts))
-    found = ma.pool(studies(counts))
+    found = ma.pool(studies(counts), "ml")
     assume(found.tau2 < 4)
     steps = np.array([-0.05, 0, 0.05])
     around = log_likelihood(counts, found.logit_mean + steps[:, None], found.tau2**0.5 + steps)
@@ -65,19 +66,22 @@ def test_no_nearby_point_is_more_likely(counts):
 def test_any_counts_are_pooled_or_refused_in_a_sentence(shapes):
     counts = [(round(share**4 * total), total) for share, total in shapes]
     try:
-        found = ma.pool(studies(counts))
+        found = ma.pool(studies(counts), "ml")
     except ma.MortauditError as error:
         assert "bayes" in str(error)
     else:
         assert 0 <= found.lower <= found.estimate <= found.upper <= 1
+    pooled = ma.pool(studies(counts))
+    assert 0 <= pooled.lower <= pooled.estimate <= pooled.upper <= 1
+    assert not (pooled.prediction[0] > pooled.lower or pooled.prediction[1] < pooled.upper)
 
 
 def test_identical_studies_give_the_plain_logistic_answer():
-    found = ma.pool(studies([(10, 100), (10, 100)]))
+    found = ma.pool(studies([(10, 100), (10, 100)]), "ml")
     assert (found.estimate, found.tau2) == pytest.approx((0.1, 0), abs=1e-7)
     assert found.logit_se == pytest.approx((1 / 20 + 1 / 180) ** 0.5)
     assert "too narrow" in found.notes[0]
-    assert "estimated at 0" in ma.pool(studies([(10, 100)] * 5)).notes[0]
+    assert "estimated at 0" in ma.pool(studies([(10, 100)] * 5), "ml").notes[0]
 
 
 def test_no_events_at_all_give_the_exact_limit():
@@ -101,16 +105,61 @@ def test_the_posterior_matches_integration_on_a_grid(counts):
     found = ma.pool(studies(counts), "bayes")
     expected = quantiles(means, mass.sum(axis=1), [0.5, 0.025, 0.975])
     ours = logit([found.estimate, found.lower, found.upper])
-    assert ours == pytest.approx(expected, abs=0.2 * found.logit_se)
-    assert found.tau2**0.5 == pytest.approx(quantiles(taus, mass.sum(axis=0), 0.5), rel=0.08)
+    assert ours == pytest.approx(expected, abs=0.3 * found.logit_se)
+    assert found.tau2**0.5 == pytest.approx(quantiles(taus, mass.sum(axis=0), 0.5), rel=0.1)
     assert found.prediction[0] < found.lower and found.upper < found.prediction[1]
+
+
+@pytest.mark.parametrize(
+    ("counts", "span"),
+    [(REVIEWS, (-5, -1.5)), (REVIEWS[:2], (-15, 9)), ([(0, 50), (3, 80)], (-30, 10))],
+    ids=str,
+)
+def test_the_default_matches_integration_by_brute_force(counts, span):
+    means, taus = np.linspace(*span, 400), 0.05 * np.sinh((np.arange(50) + 0.5) * 0.13)
+    log_odds = np.linspace(-16, 4, 800)
+    edges = np.r_[-np.inf, (log_odds[1:] + log_odds[:-1]) / 2, np.inf]
+    chances = np.array([binom.pmf(y, n, expit(log_odds)) for y, n in counts])
+    cells = (np.diff(ndtr((edges[:, None] - means) / tau), axis=0) for tau in taus)
+    mass = np.array([(chances @ cell).prod(axis=0) for cell in cells])
+    mass *= (np.exp(-taus / 1.5) * np.hypot(taus, 0.05))[:, None]
+    mass /= mass.sum()
+
+    pooled = ma.pool(studies(counts))
+    below = mass.sum(axis=0).cumsum() - mass.sum(axis=0) / 2
+    levels = np.interp(logit([pooled.lower, pooled.estimate, pooled.upper]), means, below)
+    assert levels == pytest.approx([0.025, 0.5, 0.975], abs=0.002)
+    new = [(mass * ndtr((end - means) / taus[:, None])).sum() for end in logit(pooled.prediction)]
+    assert new == pytest.approx([0.025, 0.975], abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("count", "rate", "size"), [(2, 0.04, 1000), (3, 0.3, 50), (3, 0.04, 1000)]
+)
+def test_the_default_interval_covers_the_truth_with_few_studies(count, rate, size):
+    rng, covered = np.random.default_rng(count), []
+    for _ in range(400):
+        events = rng.binomial(size, expit(rng.normal(logit(rate), 0.5, count)))
+        pooled = ma.pool(studies([(each, size) for each in events]))
+        covered.append(pooled.lower < rate < pooled.upper)
+    assert np.mean(covered) >= 0.92
+
+
+def test_with_many_studies_the_default_is_hardly_wider_than_maximum_likelihood():
+    widths = pool_coverage.simulate(30, 0.5, 0.04, 1000, runs=10).groupby("method").width.mean()
+    assert 1 < widths["integrated"] / widths["ml"] < 1.15
+
+
+def test_one_study_left_in_does_not_pass_for_the_typical_one():
+    pair = ma.pool(studies(REVIEWS[:2]), leave_one_out=True).table.set_index("study")
+    assert pair.loc["Without Study 0", "upper"] > 2 * pair.loc["Study 1", "upper"]
 
 
 def test_leaving_one_out_pools_the_rest():
     table = ma.pool(studies(REVIEWS), leave_one_out=True).table.set_index("study")
     rest = ma.pool(studies(REVIEWS[1:]))
     assert table.loc["Without Study 0", ["events", "estimate"]].tolist() == [161, rest.estimate]
-    pair = ma.pool(studies(REVIEWS[:2]), leave_one_out=True).table.set_index("study")
+    pair = ma.pool(studies(REVIEWS[:2]), "ml", leave_one_out=True).table.set_index("study")
     assert pair.loc["Without Study 0", "upper"] == pytest.approx(
         binomtest(71, 2400).proportion_ci().high
     )

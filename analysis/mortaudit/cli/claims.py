@@ -21,7 +21,9 @@ def register(commands: Commands) -> None:
     pool.epilog = "With --out FILE.svg, .png or .pdf, a forest plot is written."
     pool.add_argument("source", metavar="FILE", help="a table of study, events and total")
     pool.add_argument(
-        "--method", choices=["ml", "bayes"], help="maximum likelihood (the default) or PyMC"
+        "--method",
+        choices=["integrated", "ml", "bayes"],
+        help="integrated (the default), maximum likelihood, or PyMC",
     )
     pool.add_argument(
         "--leave-one-out", action="store_true", help="pool again without each study in turn"

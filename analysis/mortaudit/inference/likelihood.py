@@ -57,15 +57,12 @@ def _negative_log_likelihood(
     mean: float, tau: float, events: np.ndarray, total: np.ndarray, observed: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """Up to a constant, with its gradient and Hessian in (mean, tau), by Louis's identity."""
-    mode, scale = _modes(mean, tau, events, total, observed)
+    mode, scale = modes(mean, tau, events, total, observed)
     z = mode[:, None] + scale[:, None] * _NODES
     y, n, log_odds = events[:, None], total[:, None], mean + tau * z
     p = expit(log_odds)
 
-    # Measured from each study's own log-odds, so that huge samples lose no digits.
-    gap, own = log_odds - observed[:, None], expit(observed)[:, None]
-    log_terms = y * gap - n * np.log1p(own * np.expm1(np.minimum(gap, 700))) - z**2 / 2
-    log_terms += _LOG_WEIGHTS
+    log_terms = log_joint(log_odds, z, y, n, observed[:, None]) + _LOG_WEIGHTS
     peak = log_terms.max(axis=1, keepdims=True)
     terms = np.exp(log_terms - peak)
     mass = terms.sum(axis=1, keepdims=True)
@@ -80,8 +77,22 @@ def _negative_log_likelihood(
     return -float(value), -expected.sum(axis=(1, 2)), complete - missing
 
 
-def _modes(
-    mean: float, tau: float, events: np.ndarray, total: np.ndarray, observed: np.ndarray
+def log_joint(
+    log_odds: np.ndarray, z: np.ndarray, events: np.ndarray, total: np.ndarray, observed: np.ndarray
+) -> np.ndarray:
+    """The log density of a study's count and its z, up to a constant."""
+    # Measured from each study's own log-odds, so that huge samples lose no digits.
+    gap = log_odds - observed
+    growth = np.log1p(expit(observed) * np.expm1(np.minimum(gap, 700)))
+    return events * gap - total * growth - z**2 / 2
+
+
+def modes(
+    mean: float | np.ndarray,
+    tau: float | np.ndarray,
+    events: np.ndarray,
+    total: np.ndarray,
+    observed: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each z's mode and curvature scale, by Newton steps of at most one unit of log-odds."""
     precision = total * expit(observed) * expit(-observed)

@@ -46,7 +46,7 @@ class Pool(Result):
     and ``tau2``. A row's kind is ``study``, ``pooled``, ``prediction`` or ``left_out``.
 
     Attributes:
-        method: ``ml`` or ``bayes``.
+        method: ``integrated``, ``ml`` or ``bayes``.
         estimate: The proportion in the typical study.
         lower: The lower end of its 95% interval.
         upper: The upper end.
@@ -109,7 +109,7 @@ class Pool(Result):
 
 def pool(
     source: str | os.PathLike[str] | pd.DataFrame,
-    method: Literal["ml", "bayes"] = "ml",
+    method: Literal["integrated", "ml", "bayes"] = "integrated",
     *,
     leave_one_out: bool = False,
 ) -> Pool:
@@ -117,8 +117,8 @@ def pool(
 
     Args:
         source: A CSV file, workbook or DataFrame with ``study``, ``events`` and ``total``.
-        method: ``ml`` for maximum likelihood, or ``bayes`` for PyMC, whose interval also allows
-            for doubt about how much the studies differ.
+        method: ``integrated``, whose interval allows for doubt about how much the studies differ;
+            ``ml`` for maximum likelihood, which does not; or ``bayes`` for PyMC.
         leave_one_out: Whether to pool again without each study in turn.
 
     Returns:
@@ -127,9 +127,9 @@ def pool(
     Raises:
         InputError: If the table is malformed, or has fewer than two studies.
     """
-    fitters = {"ml": _by_likelihood, "bayes": _by_posterior}
+    fitters = {"integrated": _by_integration, "ml": _by_likelihood, "bayes": _by_posterior}
     if method not in fitters:
-        raise InputError(f"There is no method {method!r}; choose ml or bayes.")
+        raise InputError(f"There is no method {method!r}; choose integrated, ml or bayes.")
     names, events, total = read_studies(source)
     if leave_one_out and len(names) > MAX_LEFT_OUT:
         raise InputError(f"Leave-one-out takes at most {MAX_LEFT_OUT} studies; pool without it.")
@@ -155,16 +155,32 @@ def pool(
     return Pool(table=table, notes=notes, method=method, **fitted.typical._asdict(), **figures)
 
 
+def _by_integration(events: np.ndarray, total: np.ndarray) -> _Fitted:
+    from mortaudit.inference.integrated import integrate
+
+    if _all_alike(events, total):
+        return _as_one_sample(events, total)
+    posterior = integrate(events, total)
+    typical = posterior.typical([0.5, *TAILS])
+    lower, upper = map(float, expit([posterior.new_setting(tail) for tail in TAILS]))
+    return _Fitted(
+        typical=Interval(*map(float, expit(typical))),
+        prediction=(lower, upper),
+        tau2=posterior.median_tau**2,
+        logit_mean=float(typical[0]),
+        logit_se=posterior.standard_deviation,
+    )
+
+
 def _by_likelihood(events: np.ndarray, total: np.ndarray) -> _Fitted:
     from mortaudit.inference.likelihood import maximise
 
     if len(events) == 1 or _all_alike(events, total):
-        lower, upper = exact_limits(events.sum(), total.sum())
-        return _Fitted(Interval(float(events.sum() / total.sum()), float(lower), float(upper)))
+        return _as_one_sample(events, total)
     if ((events == 0) | (events == total)).all():
         raise InputError(
             "Maximum likelihood has no answer when each study has either no events or nothing "
-            "else; use the method bayes."
+            "else; use the method integrated or bayes."
         )
     found = maximise(events, total)
     mean, error = found.mean, found.standard_error
@@ -187,25 +203,36 @@ def _by_posterior(events: np.ndarray, total: np.ndarray) -> _Fitted:
     )
 
 
+def _as_one_sample(events: np.ndarray, total: np.ndarray) -> _Fitted:
+    lower, upper = exact_limits(events.sum(), total.sum())
+    return _Fitted(Interval(float(events.sum() / total.sum()), float(lower), float(upper)))
+
+
 def _all_alike(events: np.ndarray, total: np.ndarray) -> bool:
     return bool(events.sum() in (0, total.sum()))
 
 
 def _notes(method: str, events: np.ndarray, total: np.ndarray, tau2: float) -> tuple[str, ...]:
     if _all_alike(events, total):
-        remedy = {
-            "ml": "the interval is the exact one for all the samples together",
-            "bayes": "the estimate reflects the prior; quote only the interval's far end",
-        }
-        return (f"Every case in every study had the same outcome, so {remedy[method]}.",)
+        remedy = (
+            "the estimate reflects the prior; quote only the interval's far end"
+            if method == "bayes"
+            else "the interval is the exact one for all the samples together"
+        )
+        return (f"Every case in every study had the same outcome, so {remedy}.",)
+    if method == "integrated" and len(events) < FEW_STUDIES:
+        return (
+            f"With fewer than {FEW_STUDIES} studies tau squared is poorly known, so both intervals "
+            "are wide, and rest partly on its prior.",
+        )
     if method == "ml" and len(events) < FEW_STUDIES:
         return (
             f"With fewer than {FEW_STUDIES} studies tau squared is poorly known, and this interval "
-            "tends to be too narrow; the method bayes allows for that.",
+            "tends to be too narrow; the default method allows for that.",
         )
     if method == "ml" and tau2 == 0:
         return (
             "Tau squared is estimated at 0, so both intervals take the studies to share one true "
-            "proportion; the method bayes allows that they may not.",
+            "proportion; the default method allows that they may not.",
         )
     return ()
