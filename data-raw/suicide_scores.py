@@ -6,8 +6,6 @@ from mortaudit.core.export import to_json
 from mortaudit.sources.releases import bundled_summary
 from mortaudit.suicide import scores
 from mortaudit.suicide.calibration import calibrate_model
-from mortaudit.suicide.estimate import MODEL_VERSION
-from mortaudit.suicide.methods import gather_evidence
 from mortaudit.suicide.validation import validate
 
 RUNS = 150
@@ -15,10 +13,10 @@ RUNS = 150
 
 def validation():
     data = bundled_summary()
+    stamp = scores.validation_stamp(data)
     found = validate(holdout="all", source=data)
     content = {
-        "model_version": MODEL_VERSION,
-        "input_hash": gather_evidence(data).input_hash,
+        **stamp,
         "release": f"{data.published:%B %Y}",
         "years": found.years,
         **{name: getattr(found, name).round(6) for name in ("table", "comparisons", "by_method")},
@@ -28,8 +26,9 @@ def validation():
 
 
 def calibration():
+    stamp = scores.calibration_stamp()
     found = calibrate_model(RUNS)
-    content = {"model_version": MODEL_VERSION, "runs": RUNS, "passed": found.passed}
+    content = {**stamp, "runs": RUNS, "passed": found.passed}
     content["table"] = found.table.round(4)
     scores.CALIBRATION.write_text(to_json(content, indent=1) + "\n")
     print(found.table.to_string(index=False))

@@ -1,4 +1,4 @@
-"""The cache, disclosure control, export, wording, and a light start."""
+"""Disclosure control, export, wording, and a light start."""
 
 import json
 import subprocess
@@ -12,26 +12,7 @@ from hypothesis import strategies as st
 
 import mortaudit
 from mortaudit.core import export, words
-from mortaudit.core.cache import cached
 from mortaudit.core.disclosure import hidden
-
-
-def test_the_cache_recomputes_only_when_its_inputs_change(home):
-    calls = []
-
-    def result(table):
-        def compute():
-            calls.append(1)
-            return {"table": table, "draws": np.arange(3.0), "note": {"n": np.int64(2)}}
-
-        return cached("test", {"table": table}, ["core"], compute)
-
-    first, again = result(pd.DataFrame({"a": [1, 2]})), result(pd.DataFrame({"a": [1, 2]}))
-    assert len(calls) == 1 and first["table"].equals(again["table"]) and again["note"] == {"n": 2}
-    assert result(pd.DataFrame({"a": [1, 3]}))["table"].a.tolist() == [1, 3]
-    for file in home.rglob("*.npy"):
-        file.write_bytes(b"")
-    assert result(pd.DataFrame({"a": [1, 2]}))["draws"].tolist() == [0, 1, 2] and len(calls) == 3
 
 
 @given(st.lists(st.sampled_from([0, 0, 1, 2, 9, 10, 11, 500]), min_size=2, max_size=12))

@@ -11,8 +11,9 @@ def simulate(rng):
 
 
 def posterior(shift=0.0, stretch=1.0):
-    def fit(observed, seed):
-        rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
+
+    def fit(observed, _):
         return {"mean": rng.normal(observed / 2 + shift, stretch * 0.5**0.5, (400, 2))}
 
     return fit
@@ -32,7 +33,7 @@ def test_a_biased_narrow_or_wide_posterior_fails(fault):
 
 def test_many_refusals_fail():
     def fit(observed, seed):
-        if seed % 5 == 0:
+        if observed[0] > 1:
             raise FitRefusedError
         return posterior()(observed, seed)
 

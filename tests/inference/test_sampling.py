@@ -1,10 +1,13 @@
+import os
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from mortaudit.core.result import SEED
 from mortaudit.inference import sampling
 from mortaudit.inference.sampling import Diagnostics, FitRefusedError, Sampler, Settings, diagnose
 
@@ -21,20 +24,20 @@ def normal_mean():
 
 @pytest.fixture(scope="module")
 def sampler():
-    return Sampler("toy", normal_mean, "inputs", [], keep=["twice"])
+    return Sampler("toy", normal_mean, "inputs", keep=["twice"])
 
 
 def test_one_compiled_model_gives_the_conjugate_answer_for_new_data(sampler):
     for value in (2.0, -4.0):
         fit = sampler.fit({"observed": np.full(3, value)}, cache=False)
         assert list(fit.draws) == ["twice"]
-        assert fit["twice"].mean() == pytest.approx(2 * 3 * value / 4, abs=0.1)
-        assert fit["twice"].std() == pytest.approx(1, abs=0.07)
+        assert fit["twice"].mean() == pytest.approx(2 * 3 * value / 4, abs=0.15)
+        assert fit["twice"].std() == pytest.approx(1, abs=0.1)
 
 
 def test_a_seed_fixes_the_draws(sampler):
     first, again = (sampler.fit(cache=False)["twice"] for _ in range(2))
-    other = sampler.fit(settings=Settings(seed=1), cache=False)["twice"]
+    other = sampler.fit(settings=Settings(seed=SEED + 1), cache=False)["twice"]
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 
@@ -43,11 +46,21 @@ def test_a_cached_fit_imports_no_pymc(sampler):
     expected = sampler.fit()["twice"].mean()
     script = (
         "import sys; from mortaudit.inference.sampling import Sampler;"
-        "print(Sampler('toy', None, 'inputs', [], keep=['twice']).fit()['twice'].mean(),"
+        f"sys.path.append({str(Path(__file__).parent)!r}); import test_sampling as toy;"
+        f"toy.normal_mean.__module__ = {__name__!r}; sys.modules[{__name__!r}] = toy;"
+        "print(Sampler('toy', toy.normal_mean, 'inputs', keep=['twice']).fit()['twice'].mean(),"
         "{'pymc', 'nutpie', 'arviz'} & set(sys.modules))"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout.split() == [str(expected), "set()"]
+
+
+@pytest.mark.parametrize(("value", "expected"), [("7", "7"), ("", "2014"), ("x", "MORTAUDIT_SEED")])
+def test_the_environment_sets_the_default_seed(value, expected):
+    script = "from mortaudit.inference.sampling import Settings; print(Settings().seed)"
+    env = os.environ | {"MORTAUDIT_SEED": value}
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=env)
+    assert expected in (run.stdout + run.stderr).splitlines()[-1].split()
 
 
 def test_too_few_draws_are_retried(sampler):

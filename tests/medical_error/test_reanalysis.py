@@ -6,7 +6,7 @@ import pytest
 
 from mortaudit.medical_error import context, evidence
 from mortaudit.medical_error.population import bundled_population
-from mortaudit.medical_error.reanalysis import ALL_REVIEWS, reanalyse
+from mortaudit.medical_error.reanalysis import reanalyse
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS, ROUTES
 
 FIGURES = ["estimate", "lower", "upper", "above_third"]
@@ -47,9 +47,8 @@ def test_the_routes_agree_with_their_arithmetic(found):
 
 def test_the_second_route_is_wider_than_its_prediction_interval(found):
     new = found.cohorts.query("kind == 'prediction' and method == 'bayes'").set_index("pool")
-    for name in (REVIEWS, ALL_REVIEWS):
-        assert found.route(name)["lower"] < 715_391 * new.loc[name, "lower"]
-        assert found.route(name)["upper"] > 715_391 * new.loc[name, "upper"]
+    assert found.route(REVIEWS)["lower"] < 715_391 * new.loc[REVIEWS, "lower"]
+    assert found.route(REVIEWS)["upper"] > 715_391 * new.loc[REVIEWS, "upper"]
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -76,6 +75,17 @@ def test_every_study_and_prior_is_varied(found):
     studies = ["OIG 2010", "Classen 2011", "Landrigan 2010", *evidence.table("death_reviews").study]
     assert all({f"Without {name}", f"With {name}"} & changes for name in studies)
     assert found.sensitivity.query("kind == 'prior'")["route"].value_counts().min() >= 5
+
+
+def test_a_shift_is_given_only_beyond_its_noise(found):
+    rows = found.sensitivity.query("route == @REVIEWS").set_index("change")
+    # Doubt that is even on the scale of odds leaves the median where it was.
+    assert pd.isna(rows["shift"]["US odds known only within a factor of 4"])
+    # The same draws, times another count of deaths.
+    certified = rows[rows.index.str.contains("certificates")].iloc[0]
+    ratio = evidence.table("inpatient_deaths")["deaths"].iloc[-1] / 715_391
+    main = found.route(REVIEWS)["estimate"]
+    assert certified["shift"] == pytest.approx(main * (ratio - 1), abs=2 * certified["noise"])
 
 
 def test_every_fit_is_sound(found):

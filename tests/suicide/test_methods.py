@@ -2,18 +2,21 @@
 
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import mortaudit
-from mortaudit.publish.pages import world_estimate
+from mortaudit.publish.page import Page
+from mortaudit.publish.pages import world_estimate, world_estimate_checks
 from mortaudit.sources import reference
 from mortaudit.sources.releases import bundled_summary
-from mortaudit.suicide.estimate import MODEL_VERSION, MODELS, Estimate
+from mortaudit.suicide import sensitivity
+from mortaudit.suicide.estimate import MODELS, Estimate
 from mortaudit.suicide.methods import gather_evidence
-from mortaudit.suicide.scores import committed_scores
+from mortaudit.suicide.scores import calibration_stamp, committed_scores, validation_stamp
 
 KEYS = ["model", "sex", "method"]
 
@@ -98,12 +101,53 @@ def test_the_errors_are_exposed(world):
 def test_each_sensitivity_moves_the_estimate_the_way_it_must(small):
     rows = small.sensitivity.query("method == 'pesticide'").set_index("scenario")
     assert rows.share["headline"] == pytest.approx(small.mix().share["pesticide"])
-    assert 0 < rows["shift"]["x69"] < rows["shift"]["x69_y18_x48"]
-    assert (rows["shift"][["india_undercount", "india_other_poison"]] > 0).all()
-    assert (rows["shift"][["china_decline", "without_china"]] < 0).all()
+    # Each of these is about 0.01 or more, against a Monte Carlo standard error of 0.001.
+    moved = rows.share - rows.share["headline"]
+    assert (moved[["x69", "x69_y18_x48", "india_undercount", "india_other_poison"]] > 0).all()
+    assert (moved[["china_decline", "without_china"]] < 0).all()
+    assert rows["shift"]["without_china"] == moved["without_china"]
     width = rows.upper - rows.lower
-    assert width["source_error_half"] < width["headline"] < width["source_error_double"]
+    assert max(width["source_error_half"], width["headline"]) < width["source_error_double"]
     assert width["headline"] < width["without_india"]
+
+
+def test_each_recoding_moves_the_deaths_that_it_names(dozen):
+    evidence = gather_evidence(dozen)
+    before = evidence.counts.groupby("method").deaths.sum()
+    moved = {
+        scenario.name: scenario.evidence["counts"].groupby("method").deaths.sum() - before
+        for scenario in sensitivity._coding(evidence.counts, sensitivity.lookalike_counts(dozen))
+    }
+    x69 = before["other_poisoning"]
+    # Each sex of each state has 12 deaths coded X48, and 3 coded Y20.
+    assert {name: deaths[deaths != 0].to_dict() for name, deaths in moved.items()} == {
+        "x69": {"pesticide": x69, "other_poisoning": -x69},
+        "x69_y18_x48": {"pesticide": x69 + 24 * 12, "other_poisoning": -x69},
+        "undetermined": {"hanging": 24 * 3},
+    }
+
+
+def test_a_change_that_moves_nothing_but_the_draws_is_no_shift(small, dozen, monkeypatch):
+    # The order of the states decides which random numbers each gets, and nothing else.
+    evidence = gather_evidence(dozen)
+    rolled = evidence.states.iloc[np.roll(np.arange(len(evidence.states)), 97)]
+    idle = sensitivity.Scenario("idle", "The states are in another order", {"states": rolled})
+    monkeypatch.setattr(sensitivity, "_scenarios", lambda *_: [idle])
+    rows = sensitivity.sensitivity(Estimate(evidence), None).set_index(["scenario", "method"])
+    assert (rows.share["idle"] != rows.share["headline"]).all()
+    # The eight shares move together, so two false alarms are rarer than one in a thousand.
+    assert rows["shift"]["idle"].count() <= 1
+    assert rows.noise["idle"].max() < 0.02
+
+
+def test_the_page_shows_no_shift_within_its_noise(small):
+    rows = small.sensitivity.query("method == 'pesticide'")
+    undetectable = (rows.share - small.mix().share["pesticide"]).abs() + 1e-12 < rows.noise
+    assert rows["shift"].isna().equals(undetectable)
+    rows = rows[:3].assign(shift=[0, np.nan, 0.03], noise=[0, 0.004, 0.002])
+    parts = world_estimate_checks.parts(Page("world-estimate"), replace(small, sensitivity=rows))
+    assert parts["sensitivity"].count("No detectable change") == 1
+    assert parts["largest"] == [rows.change.iloc[2]]
 
 
 def test_an_added_study_moves_the_full_model_and_no_other(small, dozen):
@@ -145,8 +189,12 @@ def test_bad_input_is_one_sentence(cli, arguments):
 
 def test_the_committed_scores_are_of_this_model_and_the_bundled_data():
     scores = committed_scores()
-    assert scores.input_hash == gather_evidence(bundled_summary()).input_hash
-    assert scores.model_version == scores.calibration["model_version"] == MODEL_VERSION
+    checks = {
+        "validation": (validation_stamp(bundled_summary()), vars(scores)),
+        "calibration": (calibration_stamp(), scores.calibration),
+    }
+    for check, (stamp, committed) in checks.items():
+        assert stamp == {key: committed[key] for key in stamp}, f"run suicide_scores.py {check}"
     assert scores.calibration["passed"]
 
 

@@ -94,11 +94,17 @@ def test_one_split_is_calibrated(problem):
 def test_reweighting_gives_the_posterior_of_a_fresh_fit(problem):
     _, first = simulate(problem, np.random.default_rng(3))
     second = replace(first, scale=0.7)
-    near = regression.posterior(first, regression.SAMPLING)
-    reweighted, fresh = (regression.posterior(second, regression.SAMPLING, n) for n in (near, None))
-    assert reweighted.pareto_k is not None
-    assert reweighted.weights @ reweighted.z == pytest.approx(fresh.z.mean(axis=0), abs=0.3)
-    assert reweighted.weights @ reweighted.z.mean(1) == pytest.approx(fresh.z.mean(), abs=0.07)
+    gaps = []
+    # One run's gap has a Monte Carlo standard error of up to 0.15, so several are averaged.
+    for seed in range(8):
+        settings = replace(regression.SAMPLING, seed=regression.SAMPLING.seed + 10 * seed)
+        near = regression.posterior(first, settings)
+        reweighted, fresh = (regression.posterior(second, settings, n) for n in (near, None))
+        if reweighted.pareto_k is not None:
+            gaps.append(reweighted.weights @ reweighted.z - fresh.z.mean(axis=0))
+    assert len(gaps) >= 5
+    assert np.mean(gaps, axis=0) == pytest.approx(0, abs=0.3)
+    assert np.mean(gaps) == pytest.approx(0, abs=0.07)
 
 
 def test_weights_that_cannot_be_trusted_lead_to_a_fresh_fit(problem):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 from mortaudit.core import frames
+from mortaudit.core.errors import InputError
 from mortaudit.core.finding import Finding
 from mortaudit.core.frames import Frame, Table
 
@@ -18,7 +20,19 @@ if TYPE_CHECKING:
 LEVEL = 0.95
 """The level of every interval that the package reports."""
 TAILS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
-SEED = 2014
+
+
+def _seed() -> int:
+    text = os.environ.get("MORTAUDIT_SEED", "").strip() or "2014"
+    if not (text.isdecimal() and len(text) <= 9):
+        raise InputError(
+            f"MORTAUDIT_SEED is {text[:40]!r}; set it to a whole number of up to nine digits, or "
+            "unset it."
+        )
+    return int(text)
+
+
+SEED = _seed()
 """The seed of every random draw, unless the caller gives another."""
 
 

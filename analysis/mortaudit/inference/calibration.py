@@ -67,7 +67,7 @@ def calibrate[Data](
     fit: Callable[[Data, int], Mapping[str, np.ndarray]],
     *,
     runs: int,
-    seed: int = SEED,
+    seed: int = 2014,
 ) -> Calibration:
     """Fit many simulated data sets and rank each truth among its posterior's draws.
 
@@ -77,13 +77,13 @@ def calibrate[Data](
         fit: Takes that data and a seed, and returns draws along axis 0 under the truths' names:
             usually ``sampler.fit(data, settings=replace(settings, seed=seed), cache=False).draws``.
         runs: How many data sets.
-        seed: The seed of the whole calibration.
+        seed: The seed of the simulated data. The fits' seeds also follow the default seed.
     """
     rows, refused = [], 0
     for rng in progress.bar(np.random.default_rng(seed).spawn(runs), label="Calibrating"):
         truths, data = simulate(rng)
         try:
-            draws = fit(data, int(rng.integers(2**31)))
+            draws = fit(data, int(rng.integers(2**31)) + SEED)
         except FitRefusedError:
             refused += 1
             continue

@@ -80,8 +80,7 @@ def average_rate(fit: Fit) -> np.ndarray:
 
 @cache
 def _sampler(slots: int) -> Sampler:
-    code = ["inference/random_effects.py"]
-    return Sampler("pooling", partial(_model, slots), slots, code, keep=["mean", "tau"])
+    return Sampler("pooling", partial(_model, slots), slots, keep=["mean", "tau"])
 
 
 def _data(studies: np.ndarray, prior: Prior) -> dict[str, Any]:

@@ -97,7 +97,6 @@ class Sampler:
         name: A label for progress, errors and the cache's folder.
         build: Returns the PyMC model. It should import pymc itself, so a cached fit never does.
         inputs: Everything that ``build`` reads, for the cache's key.
-        code: The files or layers that ``build`` depends on, as for `cached`.
         settings: How to sample, unless `fit` is told otherwise.
         keep: The variables to return; by default all. Free variables are always diagnosed.
     """
@@ -105,7 +104,6 @@ class Sampler:
     name: str
     build: Callable[[], pm.Model]
     inputs: Any
-    code: Sequence[str]
     settings: Settings = Settings()
     keep: Sequence[str] | None = None
 
@@ -135,8 +133,8 @@ class Sampler:
                 return self._sample_soundly(values, chosen)
 
         key = [self.inputs, values, chosen, self.keep]
-        code = ["inference/sampling.py", *self.code]
-        parts = cached(self.name.replace(" ", "-"), key, code, compute) if cache else compute()
+        label = self.name.replace(" ", "-")
+        parts = cached(label, key, compute, self.build) if cache else compute()
         diagnostics = Diagnostics(**parts.pop("(diagnostics)"))
         return Fit(parts, diagnostics)
 

@@ -70,7 +70,7 @@ class Audit(Result):
         ]
         if self.reestimate:
             steps = self.reestimate.steps.itertuples()
-            lines = [f"\n  {s.step} ({s.basis}): {signed(s.change)}" for s in steps]
+            lines = [f"\n  {s.step} ({s.basis}): {signed(s.change, s.noise)}" for s in steps]
             sentences.append(f"Estimated again: {ranged(*self.reestimate.deaths)}.{''.join(lines)}")
         return " ".join(sentences)
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from mortaudit.core.cache import digest, source_hash
+from mortaudit.core.cache import content_hash
+from mortaudit.core.code_version import code_version
 from mortaudit.inference.calibration import Calibration, calibrate
 from mortaudit.inference.random_effects import SETTINGS, Prior
 from mortaudit.medical_error import claim_file, evidence, routes
@@ -18,20 +19,9 @@ from mortaudit.medical_error.population import bundled_population
 from mortaudit.medical_error.reestimate import Model, replaced, usable_studies
 from mortaudit.medical_error.schema import FOREIGN_DOUBT, Claim, Ratio
 
-_MODEL_FILES = (
-    "inference/random_effects.py",
-    "inference/sampling.py",
-    "inference/transport.py",
-    "medical_error/reestimate.py",
-    "medical_error/routes.py",
-)
-_INPUT_FILES = (
-    f"data/claims/{evidence.CLAIM}.toml",
-    f"data/claims/{evidence.SURVEY}.csv",
-    "data/medical_error/death_reviews.csv",
-)
 _DRAWS = 500
 _Z_95 = 1.96
+_WORDS = {"citation", "note"}
 
 # The routes are simulated near their real rates, since the weak prior would mostly give no deaths.
 _ADMISSIONS_PRIOR = Prior(centre=-4.7, spread=0.7)
@@ -40,8 +30,20 @@ _REVIEWS_PRIOR = Prior(centre=-3.3, spread=0.7)
 
 def versions() -> dict[str, str]:
     """Hashes of the models and of the inputs that a calibration describes."""
-    files = {"model_version": _MODEL_FILES, "input_hash": _INPUT_FILES}
-    return {name: f"v{digest(list(map(source_hash, f)))[:12]}" for name, f in files.items()}
+    claim = claim_file.load(evidence.CLAIM)
+    inputs = [
+        [part.model_dump(exclude=_WORDS) for part in (claim.published, claim.target)],
+        [study.model_dump(exclude=_WORDS) for study in claim.studies],
+        claim.reestimate.model_dump(exclude=dict.fromkeys(("attributable", "preventable"), _WORDS)),
+        bundled_population(evidence.SURVEY),
+        evidence.table("death_reviews")[["total", "comparable"]],
+    ]
+    model_version = code_version(
+        "medical_error.calibration.MODELS",
+        within=("medical_error", "inference"),
+        without=("medical_error.claim_file",),
+    )
+    return {"model_version": model_version, "input_hash": f"v{content_hash(inputs)[:12]}"}
 
 
 def scores() -> tuple[pd.DataFrame, bool]:

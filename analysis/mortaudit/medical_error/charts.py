@@ -1,5 +1,7 @@
 """Charts of claims and their re-estimates. Importing this loads plotnine."""
 
+from textwrap import fill
+
 import numpy as np
 import pandas as pd
 import plotnine as p9
@@ -42,13 +44,14 @@ def waterfall(published: float, steps: pd.DataFrame) -> p9.ggplot:
     """From the published figure, by each step's change, to the estimate."""
     levels = published + np.concatenate([[0], steps["change"].cumsum()])
     names = [f"{step.step} ({step.basis})" for step in steps.itertuples()]
+    changes = [fill(signed(step.change, step.noise), 13) for step in steps.itertuples()]
     bars = pd.DataFrame(
         {
             "label": ["Published", *names, "Estimated again"],
             "basis": ["published", *steps["basis"], "estimate"],
             "start": [0, *levels[:-1], 0],
             "end": [*levels, levels[-1]],
-            "text": [number(published), *map(signed, steps["change"]), about(levels[-1])],
+            "text": [number(published), *changes, about(levels[-1])],
         }
     )
     names = row_labels(bars["label"])

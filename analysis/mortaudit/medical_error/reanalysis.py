@@ -13,6 +13,7 @@ from mortaudit.core import progress
 from mortaudit.core.cache import Parts, cached
 from mortaudit.core.result import Result
 from mortaudit.inference.intervals import from_draws
+from mortaudit.inference.noise import batches, beyond_noise, noise_of
 from mortaudit.inference.pooling import pool
 from mortaudit.medical_error import claim_file, evidence, routes, scenarios
 from mortaudit.medical_error.reestimate import Chain, reestimate
@@ -25,10 +26,6 @@ if TYPE_CHECKING:
     from plotnine import ggplot
 
 ALL_REVIEWS = "all death reviews"
-CODE = (
-    *("core/result.py", "core/words.py", "inference", "medical_error"),
-    *("data/claims", "data/medical_error"),
-)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -43,7 +40,8 @@ class Reanalysis(Result):
         steps: From that figure to the first route's estimate.
         links: The first route's deaths at each link of its chain.
         cohorts: The death reviews, and their pools, as shares of deaths.
-        sensitivity: Each ``route`` with one ``change`` of a ``kind``.
+        sensitivity: Each ``route`` with one ``change`` of a ``kind``. Its ``shift`` from the main
+            estimate is missing where it is within the Monte Carlo ``noise``.
         grid: Each ``route`` at every combination of its assumptions.
         comparisons: Single figures that set the routes beside each other and the evidence.
         diagnostics: How each route's main fit went, and the worst of all fits.
@@ -87,7 +85,7 @@ class Reanalysis(Result):
 
 def reanalyse() -> Reanalysis:
     """Run both routes with every sensitivity analysis, or read them from the cache."""
-    return Reanalysis(**cached("medical-error", evidence.CLAIM, CODE, _compute))
+    return Reanalysis(**cached("medical-error", evidence.CLAIM, _compute))
 
 
 def _compute() -> Parts:
@@ -111,7 +109,8 @@ def _compute() -> Parts:
         changes = (scenarios.admission_variants(claim), scenarios.review_variants(claim))
         for route, changed in zip(scenarios.ROUTES, changes, strict=True):
             for kind, change, draws in changed:
-                yield row(draws, route=route, kind=kind, change=change)
+                labelled = row(draws, route=route, kind=kind, change=change)
+                yield labelled | _shift(main[route].deaths, draws.deaths)
 
     table = pd.DataFrame([row(draws, route=name) for name, draws in main.items()])
     sensitivity = pd.DataFrame(list(progress.bar(variants(), label="Medical error", unit=" fits")))
@@ -132,6 +131,13 @@ def _compute() -> Parts:
         "comparisons": _comparisons(main, again.chain),
         "diagnostics": _diagnostics(main, pd.DataFrame(fits)),
     }
+
+
+def _shift(before: np.ndarray, after: np.ndarray) -> dict[str, float]:
+    pairs = zip(batches(before), batches(after), strict=True)
+    noise = noise_of([np.median(second) - np.median(first) for first, second in pairs])
+    shift = beyond_noise(np.median(after) - np.median(before), noise)
+    return {"shift": float(shift), "noise": float(noise)}
 
 
 def _links(claim: Claim, chain: Chain) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from scipy.special import expit
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference import random_effects, shapley
 from mortaudit.inference.intervals import Interval, from_draws
+from mortaudit.inference.noise import batches, noise_of
 from mortaudit.inference.sampling import Diagnostics, Fit, Settings
 from mortaudit.inference.transport import (
     Transported,
@@ -84,7 +85,8 @@ class Reestimate:
     Attributes:
         deaths: The count, with its 95% interval.
         steps: From the published figure to that count: each ``step``, its ``basis`` (``data``,
-            ``borrowed data`` or ``assumption``) and its ``change`` in deaths.
+            ``borrowed data`` or ``assumption``), its ``change`` in deaths, and the Monte Carlo
+            ``noise`` within which a change is not detectable.
         chain: The draws behind them.
         notes: What the count still takes on trust.
     """
@@ -99,33 +101,48 @@ def reestimate(claim: Claim) -> Reestimate:
     """Estimate a claim again, and share the change among the steps whatever their order."""
     chain, plan, figure = draw(claim), claim.reestimate, claim.published
     same_mix = draw(replaced(claim, case_mix=0.0)).carried.total
-    case_mix = np.median(chain.carried.total) / np.median(same_mix)
     attributable, preventable = _own_shares(claim)
     extrapolated = (figure.deaths - figure.add) / figure.multiply
     rate = extrapolated / (claim.target.size * attributable * preventable)
 
-    # Each step's basis, and the factor by which it changes the count.
-    steps = {"Pool the raw counts": ("data", chain.carried.total / case_mix / rate)}
-    if not np.isclose(case_mix, 1, rtol=1e-6):
-        steps["Allow for case mix"] = ("assumption", case_mix)
-    if plan.size:
-        steps["Match the denominator"] = ("data", plan.size / claim.target.size)
-    if plan.attributable:
-        factor = chain.attributable / attributable
-        steps["Keep deaths the event contributed to"] = (_basis(plan.attributable), factor)
-    if plan.preventable:
-        factor = chain.preventable / preventable
-        steps["Take preventability from reviewed deaths"] = (_basis(plan.preventable), factor)
+    every = np.arange(len(chain.deaths))
 
-    def outcome(applied: frozenset[str]) -> float:
-        deaths = np.array(extrapolated)
-        for step in sorted(applied):
-            deaths = deaths * steps[step][1]
-        return float(np.median(recipe.adjusted(figure, deaths)))
+    def case_mix(chosen: np.ndarray) -> float:
+        return float(np.median(chain.carried.total[chosen]) / np.median(same_mix[chosen]))
 
-    changes = shapley.contributions(list(steps), outcome)
-    rows = [(step, steps[step][0], change) for step, change in changes.items()]
-    table = pd.DataFrame(rows, columns=["step", "basis", "change"])
+    mix_matters = not np.isclose(case_mix(every), 1, rtol=1e-6)
+
+    def steps(chosen: np.ndarray) -> dict[str, tuple[str, np.ndarray | float]]:
+        """Each step's basis, and the factor by which it changes the count in the chosen draws."""
+        pooled = chain.carried.total[chosen] / case_mix(chosen) / rate
+        taken: dict[str, tuple[str, np.ndarray | float]] = {"Pool the raw counts": ("data", pooled)}
+        if mix_matters:
+            taken["Allow for case mix"] = ("assumption", case_mix(chosen))
+        if plan.size:
+            taken["Match the denominator"] = ("data", plan.size / claim.target.size)
+        if plan.attributable:
+            factor = np.broadcast_to(chain.attributable, every.shape)[chosen] / attributable
+            taken["Keep deaths the event contributed to"] = (_basis(plan.attributable), factor)
+        if plan.preventable:
+            factor = np.broadcast_to(chain.preventable, every.shape)[chosen] / preventable
+            taken["Take preventability from reviewed deaths"] = (_basis(plan.preventable), factor)
+        return taken
+
+    def changes(chosen: np.ndarray) -> list[float]:
+        taken = steps(chosen)
+
+        def outcome(applied: frozenset[str]) -> float:
+            deaths = np.array(extrapolated)
+            for step in sorted(applied):
+                deaths = deaths * taken[step][1]
+            return float(np.median(recipe.adjusted(figure, deaths)))
+
+        return list(shapley.contributions(list(taken), outcome).values())
+
+    rows = [(step, basis) for step, (basis, _) in steps(every).items()]
+    table = pd.DataFrame(rows, columns=["step", "basis"]).assign(
+        change=changes(every), noise=noise_of([changes(batch) for batch in batches(every)])
+    )
     deaths = from_draws(chain.deaths)
     return Reestimate(deaths, table, chain, tuple(_notes(claim, deaths)))
 

@@ -8,6 +8,7 @@ COUNTED = {
     "preventable": "preventable deaths",
     "underlying": "deaths by underlying cause",
 }
+UNDETECTABLE = "no detectable change"
 ROUTE_NAMES = {"admissions": "Studies of admissions", "death reviews": "Reviews of deaths"}
 
 
@@ -31,6 +32,8 @@ def ranged(estimate: float, lower: float, upper: float) -> str:
     return f"{about(estimate)} ({between(lower, upper)})"
 
 
-def signed(change: float) -> str:
-    """``+1,500`` or ``−37,000``."""
+def signed(change: float, noise: float) -> str:
+    """``+1,500`` or ``−37,000``, unless the change is within the simulation's noise."""
+    if abs(change) < noise:
+        return UNDETECTABLE
     return f"{'−' if change < 0 else '+'}{about(abs(change))}"

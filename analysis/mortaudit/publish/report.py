@@ -93,11 +93,10 @@ def refresh(folder: Path, data: Dataset, last: Edition | None, sampling: Setting
 
 def site_key(data: Dataset, sampling: Settings | None) -> str:
     """A hash of all that the pages depend on: data, evidence, code, templates and libraries."""
-    sources = ["", paths.report_file(), paths.report_file("_quarto.yml")]
-    versions = cache.library_versions() | {
-        name: version(name) for name in ("plotnine", "matplotlib")
-    }
-    return cache.digest([data.fingerprint, sampling, versions, *map(cache.source_hash, sources)])
+    templates = [cache.files_hash(paths.report_file(name)) for name in ("", "_quarto.yml")]
+    drawing = [version(name) for name in ("plotnine", "matplotlib")]
+    code = cache.source_key([__name__])
+    return cache.digest([data.fingerprint, sampling, code, templates, drawing])
 
 
 def described(folder: Path, data: Dataset, *, changed: bool) -> Site:

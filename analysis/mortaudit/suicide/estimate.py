@@ -15,8 +15,6 @@ from mortaudit.suicide.registration import pooled_deaths
 
 MODELS = ("naive", "adjusted", "full")
 HEADLINE = "full"
-MODEL_VERSION = 1
-"""Raise it when the models change: the committed scores then no longer describe them."""
 DRAWS = 4000
 _LEVEL, _CONTRAST, _TOTALS = range(3)
 

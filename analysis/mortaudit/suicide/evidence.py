@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mortaudit.core.cache import digest
+from mortaudit.core.cache import content_hash
 from mortaudit.core.years import Window
 from mortaudit.suicide import registration, studies
 from mortaudit.suicide.assumptions import Assumptions
@@ -17,6 +17,10 @@ from mortaudit.suicide.records import Record
 from mortaudit.suicide.states import MODELLED
 
 OBSERVED, INFORMED, EXTRAPOLATED = BASES = ("observed", "informed by studies", "extrapolated")
+_MODELLED_OF_STUDIES = [
+    *("iso3", "source_type", "place", "first_year", "last_year"),
+    *("sex", "group", "share", "of_suicides", "added"),
+]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,10 +51,8 @@ class Evidence:
     @cached_property
     def input_hash(self) -> str:
         """Stands for what the models are given, without the names and citations that go with it."""
-        rows = self.study_rows.drop(columns=["where", "citation", "status"])
-        rows["group"] = ["+".join(sorted(group)) for group in rows["group"]]
-        tables = [self.states[MODELLED], self.counts, rows]
-        return digest([self.window, *tables, self.assumptions, self.pesticide_trends])
+        tables = [self.states[MODELLED], self.counts, self.study_rows[_MODELLED_OF_STUDIES]]
+        return content_hash([self.window, *tables, self.assumptions, self.pesticide_trends])
 
     @cached_property
     def reporting(self) -> pd.DataFrame:

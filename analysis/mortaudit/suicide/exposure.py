@@ -5,24 +5,31 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from mortaudit.inference.noise import noise_of
 from mortaudit.inference.overlap import covariate_overlap
 from mortaudit.sources import reference
 from mortaudit.suicide import areas, registration
-from mortaudit.suicide.estimate import HEADLINE, MODELS
+from mortaudit.suicide.batches import batch_shares
+from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
 from mortaudit.suicide.evidence import OBSERVED, Evidence
 from mortaudit.suicide.states import COVARIATES, standardised
 from mortaudit.suicide.tree import METHODS
 
 MOST_VALUABLE = 10
+STEPS = {"covariates": ("naive", "adjusted"), "outside_evidence": ("adjusted", "full")}
 _PESTICIDE = METHODS.index("pesticide")
 
 
-def steps(estimates: pd.DataFrame) -> pd.DataFrame:
-    """The world's share in each model, and the two steps between them."""
+def steps(estimate: Estimate, estimates: pd.DataFrame) -> pd.DataFrame:
+    """The world's share in each model, the two steps between them, and each step's noise."""
     world = estimates[(estimates["area"] == areas.WORLD) & (estimates["sex"] == "all")]
     table = world.pivot(index="method", columns="model", values="share").loc[METHODS, MODELS]
-    table["covariates"] = table["adjusted"] - table["naive"]
-    table["outside_evidence"] = table["full"] - table["adjusted"]
+    suicides = estimate.evidence.states["suicides"].fillna(0)
+    by_batch = {name: np.average(batch_shares(estimate, name), 1, suicides) for name in MODELS}
+    for step, (start, end) in STEPS.items():
+        table[step] = table[end] - table[start]
+    for step, (start, end) in STEPS.items():
+        table[f"{step}_noise"] = noise_of(by_batch[end] - by_batch[start])
     return table.rename_axis(columns=None).reset_index()
 
 

@@ -33,7 +33,6 @@ from mortaudit.suicide.study_file import bundled_studies, read_studies
 if TYPE_CHECKING:
     from plotnine import ggplot
 
-CODE = ("suicide", "inference", "data/suicide/published.csv")
 _COLUMNS = [
     *("area", "name", "kind", "model", "sex", "method"),
     *("share", "lower", "upper", "deaths", "deaths_lower", "deaths_upper", "basis"),
@@ -58,7 +57,7 @@ class Methods(Result):
         estimates: The same for every area, model and sex (``all``, ``male``, ``female``), with
             the deaths that a state ``recorded`` in the window, or else in its nearest year.
         steps: The world's shares from ``naive`` to ``full``, split into what ``covariates``
-            explain and what only ``outside_evidence`` shows.
+            explain and what only ``outside_evidence`` shows, each with its Monte Carlo ``_noise``.
         states: Each state's ``basis``, ``world_share`` of suicides and years of WHO data, and
             whether its covariates are ``outside_range`` of the observed states' or, more widely,
             ``unlike`` any of theirs.
@@ -68,7 +67,8 @@ class Methods(Result):
         value_of_information: The ten states whose reporting would narrow the world's most.
         studies: Every study, and its ``use``.
         diagnostics: How each fit went.
-        sensitivity: The world's shares under other assumptions, if asked for.
+        sensitivity: The world's shares under other assumptions, if asked for. A ``shift`` is
+            missing where it is within the Monte Carlo ``noise``.
     """
 
     data: Dataset
@@ -166,13 +166,12 @@ def methods(
             assumptions=assumptions or default_assumptions(),
         )
     key = [estimate.evidence.key, sampling]
-    parts = cached("methods", key, CODE, lambda: _tables(estimate))
+    parts = cached("methods", key, lambda: _tables(estimate))
     if sensitivity:
         lookalikes = variation.lookalike_counts(data)
         parts |= cached(
             "methods-sensitivity",
             [key, lookalikes],
-            CODE,
             lambda: {"sensitivity": variation.sensitivity(estimate, lookalikes)},
         )
 
@@ -248,7 +247,7 @@ def _tables(estimate: Estimate) -> Parts:
     states, balance = exposure.overlap(evidence)
     return {
         "estimates": estimates.reset_index(drop=True),
-        "steps": exposure.steps(estimates),
+        "steps": exposure.steps(estimate, estimates),
         "states": states,
         "balance": balance,
         "bounds": exposure.bounds(evidence),
@@ -271,6 +270,8 @@ def _notes(result: Methods, assumed: Assumptions) -> Iterator[str]:
     first, last = result.states["first_year"], result.states["last_year"]
     if not ((first <= result.years[1]) & (last >= result.years[0])).any():
         yield f"No state has data for {period(*result.years)}, so other years stand in for them."
+    if result.sensitivity is not None and result.sensitivity["shift"].isna().any():
+        yield "A shift is left out where it is within the simulation's noise: no detectable change."
     added = result.studies[result.studies["added"]]
     if len(added):
         used = counted(int((added["use"] == USED).sum()), "study", "studies")

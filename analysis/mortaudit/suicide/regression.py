@@ -28,7 +28,6 @@ MIN_REWEIGHTED_DRAWS = 100
 
 _POOL = 600
 _MOMENT_MATCHES = 8
-_SIZES_PER_PREDICTION = 200
 
 
 def sizes_of(z: np.ndarray, scale: float) -> np.ndarray:
@@ -50,7 +49,7 @@ def build_model() -> pm.Model:
     return model
 
 
-SAMPLER = Sampler("suicide methods", build_model, EFFECTS, ["suicide/regression.py"], SAMPLING)
+SAMPLER = Sampler("suicide methods", build_model, EFFECTS, SAMPLING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +105,7 @@ class Posterior:
         diagnostics: Of the sampler's run that gave the draws.
         pareto_k: Of the importance weights; None after sampling.
         sampled: The posterior that the draws came from, if not this one.
+        picked: How many of the draws a prediction is spread over.
     """
 
     problem: Problem
@@ -114,6 +114,7 @@ class Posterior:
     diagnostics: Diagnostics
     pareto_k: float | None = None
     sampled: Posterior | None = None
+    picked: int = 200
 
     @cached_property
     def log_posterior(self) -> np.ndarray:
@@ -129,7 +130,7 @@ class Posterior:
         kernels = problem.kernels[:, everyone[:, None], everyone].reshape(len(EFFECTS), -1)
         known = problem.intercept**2 + 1e-8 * np.eye(len(everyone))
         known[:held, :held] += problem.error
-        steps = (np.arange(_SIZES_PER_PREDICTION) + 0.5) / _SIZES_PER_PREDICTION
+        steps = (np.arange(self.picked) + 0.5) / self.picked
         variances = (
             sizes_of(self.z[np.searchsorted(self.weights.cumsum(), steps)], problem.scale) ** 2
         )

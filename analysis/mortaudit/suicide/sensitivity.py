@@ -13,9 +13,11 @@ from mortaudit.codes.sets import code_set
 from mortaudit.core import progress
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import TAILS
+from mortaudit.inference.noise import beyond_noise, noise_of
 from mortaudit.sources.dataset import Dataset
 from mortaudit.suicide import areas, registration, tree
 from mortaudit.suicide.assumptions import Assumptions, SourceError
+from mortaudit.suicide.batches import batch_shares
 from mortaudit.suicide.estimate import HEADLINE, Estimate
 from mortaudit.suicide.evidence import Evidence
 from mortaudit.suicide.registration import CELL
@@ -66,29 +68,40 @@ def lookalike_counts(data: Dataset) -> pd.DataFrame:
 
 
 def sensitivity(estimate: Estimate, lookalikes: pd.DataFrame) -> pd.DataFrame:
-    """The world's shares in the headline model, by ``scenario`` and ``method``."""
+    """The world's shares in the headline model, by ``scenario`` and ``method``.
+
+    ``shift`` is the change from the headline. It is missing where it is within ``noise``, the
+    most that another seed could be expected to give.
+    """
     scenarios = [Scenario("headline", "Nothing", {}), *_scenarios(estimate.evidence, lookalikes)]
-    tables = [_world(estimate, s) for s in progress.bar(scenarios, label="Varying assumptions")]
+    each = progress.bar(scenarios, label="Varying assumptions")
+    tables, by_batch = zip(*(_world(estimate, scenario) for scenario in each), strict=True)
     table = pd.concat(tables, ignore_index=True)
-    return table.assign(shift=table["share"] - np.tile(tables[0]["share"], len(tables)))
+    shift = table["share"] - np.tile(tables[0]["share"], len(tables))
+    noise = np.concatenate([noise_of(shares - by_batch[0]) for shares in by_batch])
+    return table.assign(shift=beyond_noise(shift, noise), noise=noise)
 
 
-def _world(base: Estimate, scenario: Scenario) -> pd.DataFrame:
+def _world(base: Estimate, scenario: Scenario) -> tuple[pd.DataFrame, np.ndarray]:
+    """The scenario's table, and its shares ``[batch, method]``."""
     estimate = base.varied(**scenario.evidence) if scenario.evidence else base
     states = estimate.evidence.states
     shares, totals = tree.shares_of(estimate.logits(HEADLINE)), estimate.totals
+    by_batch = batch_shares(estimate, HEADLINE).copy()
     estimated = states["suicides"].fillna(0).to_numpy()
     if scenario.missed_pesticide is not None:
         india, missed = states.index.get_loc("IND"), base.evidence.assumptions.india_missed
-        unseen = shares[:, india] * (1 - scenario.missed_pesticide) / (1 - shares[:, india, :1])
-        unseen[:, 0] = scenario.missed_pesticide
-        shares[:, india] += missed * (unseen - shares[:, india])
+        for seen in (shares[:, india], by_batch[:, india]):
+            unseen = seen * (1 - scenario.missed_pesticide) / (1 - seen[:, :1])
+            unseen[:, 0] = scenario.missed_pesticide
+            seen += missed * (unseen - seen)
         scale = np.where(states.index == "IND", 1 / (1 - missed), 1)
         totals, estimated = totals * scale, estimated * scale
     lower, upper = np.quantile(areas.world_shares(shares, totals), TAILS, axis=0)
     share = np.average(shares.mean(axis=0), axis=0, weights=estimated)
     named = {"scenario": scenario.name, "change": scenario.change, "method": tree.METHODS}
-    return pd.DataFrame({**named, "share": share, "lower": lower, "upper": upper})
+    table = pd.DataFrame({**named, "share": share, "lower": lower, "upper": upper})
+    return table, np.average(by_batch, axis=1, weights=estimated)
 
 
 def _scenarios(evidence: Evidence, lookalikes: pd.DataFrame) -> Iterator[Scenario]:

@@ -13,8 +13,8 @@ from mortaudit.core.words import period
 from mortaudit.core.years import Window
 from mortaudit.suicide import tree
 from mortaudit.suicide.assumptions import Assumptions
+from mortaudit.suicide.partition import partition
 from mortaudit.suicide.records import SEXES, Record, Tally, years_before
-from mortaudit.suicide.study_file import partition
 
 USED, NATIONAL, UNDATED = "used", "national", "not stated"
 MAX_STUDIES = 200

@@ -18,8 +18,8 @@ from mortaudit.sources.choose import Table
 from mortaudit.sources.text_tables import LINE, column_key, numbers, read_table
 from mortaudit.suicide import tree
 from mortaudit.suicide.assumptions import default_assumptions
+from mortaudit.suicide.partition import ROUNDING, UNSPECIFIED
 
-UNSPECIFIED = "unspecified"
 MAX_ROWS = 2000
 
 _REQUIRED = ("iso3", "method", "source_type")
@@ -33,8 +33,6 @@ _NATIONAL = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "0", ""), False
 )
 _YEARS = range(1900, 2100)
-_ROUNDING = 0.02
-"""By how much printed shares may disagree with their counts, or exceed the whole."""
 
 
 @cache
@@ -115,28 +113,8 @@ def _share(deaths: float, of_suicides: float, printed: float, where: str) -> flo
     if printed > 1:
         raise InputError(f"{where}: share is {printed:g}; write 0.25 or 25% for a quarter.")
     counted = deaths / of_suicides
-    if abs(counted - printed) > _ROUNDING:
+    if abs(counted - printed) > ROUNDING:
         raise InputError(f"{where}: share is not deaths over of_suicides; correct or clear it.")
     if pd.isna(counted) and pd.isna(printed):
         raise InputError(f"{where} has no figure; give share, or deaths and of_suicides.")
     return printed if pd.isna(counted) else counted
-
-
-def partition(shares: dict[frozenset[str], float], where: str) -> dict[frozenset[str], float]:
-    """Shares of all suicides in groups that hold each method once, the unspecified left out.
-
-    A group that contains another keeps the difference, and what no row gives becomes one group.
-    """
-    parts: dict[frozenset[str], float] = {}
-    everything = frozenset([*tree.METHODS, UNSPECIFIED])
-    for group in [*sorted(shares, key=len), everything]:
-        inside = [part for part in parts if part & group]
-        if any(not part <= group for part in inside):
-            raise InputError(f"{where}: two groups of methods partly overlap; keep one of them.")
-        left = shares.get(group, 1.0) - sum(parts[part] for part in inside)
-        rest = group.difference(*inside)
-        if left < -_ROUNDING:
-            raise InputError(f"{where}: the study's parts exceed their whole; check its shares.")
-        if rest:
-            parts[rest] = max(left, 0.0)
-    return {rest: share for part, share in parts.items() if (rest := part - {UNSPECIFIED})}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +24,7 @@ from mortaudit.suicide.baselines import FEWEST_DEATHS
 from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
 from mortaudit.suicide.evidence import Evidence
 from mortaudit.suicide.holdouts import HOLDOUTS, Fold
-from mortaudit.suicide.methods import CODE, gather_evidence, open_data
+from mortaudit.suicide.methods import gather_evidence, open_data
 from mortaudit.suicide.records import Record
 from mortaudit.suicide.regression import SAMPLING
 from mortaudit.suicide.tree import METHODS
@@ -113,7 +114,7 @@ def validate(
     for name in dict.fromkeys(fold.holdout for fold in folds):
         chosen = [fold for fold in folds if fold.holdout == name]
         key = [evidence.key, sampling, name, [record.tally for record in scored]]
-        cells.append(cached("validate", key, CODE, lambda c=chosen: _run(estimate, c))["cells"])  # type: ignore[misc]
+        cells.append(cached("validate", key, partial(_run, estimate, chosen))["cells"])
     notes = (
         "Reporting countries are unlike those that hold most suicides, so only the hold-out "
         "`study` bears directly on the world's estimate; --holdout all runs every one.",

@@ -59,7 +59,9 @@ def build(audit: Audit, page: Page) -> Page:
 def rounded(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """A table whose estimated counts have the two digits that a page shows."""
     names = columns or ("estimate", "lower", "upper")
-    return table.assign(**{name: table[name].round().map(significant) for name in names})
+    return table.assign(
+        **{name: table[name].round().map(significant, na_action="ignore") for name in names}
+    )
 
 
 def implied_deaths(page: Page, audit: Audit) -> Markup:
@@ -94,22 +96,26 @@ def implied_deaths(page: Page, audit: Audit) -> Markup:
 def waterfall(page: Page, published: float, steps: pd.DataFrame) -> Markup:
     """The chart of the steps from a published figure to its re-estimate."""
     final = published + steps["change"].sum()
-    largest = steps.loc[steps["change"].abs().idxmax()]
+    size, noise = steps["change"].abs(), steps["noise"]
+    largest = steps["step"][(size + noise >= (size - noise).max()) & (size >= noise)].str.lower()
+    verdict = "no step makes a detectable change"
+    if len(largest):
+        verdict = f"the largest step is to {listing(largest, 'or')}"
     columns = {
         "step": "The assumption replaced",
         "basis": "Whether it rests on data, borrowed data or assumption",
         "change": "Its effect in deaths, averaged over every order of the steps",
+        "noise": "An effect below this is within the simulation's noise",
     }
-    changes = (f"{row.step.lower()}, {signed(row.change)}" for row in steps.itertuples())
+    changes = (f"{row.step.lower()}, {signed(row.change, row.noise)}" for row in steps.itertuples())
     return page.figure(
         "waterfall",
         charts.waterfall(published, steps),
-        title=f"From {number(published)} to {about(final)}: the largest step is to "
-        f"{largest['step'].lower()}",
+        title=f"From {number(published)} to {about(final)}: {verdict}",
         subtitle="Change in deaths at each step, averaged over every order of the steps",
         description=f"Waterfall chart of these steps: {'; '.join(changes)}.",
         source="Modelled from the claim's studies. Steps are rounded, so they may not sum exactly.",
-        data=Download(rounded(steps, "change"), columns),
+        data=Download(rounded(steps, "change", "noise"), columns),
     )
 
 

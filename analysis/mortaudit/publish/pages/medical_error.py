@@ -198,7 +198,15 @@ def _sensitivity(page: Page, found: Reanalysis, route: str) -> Markup:
     changed = found.sensitivity[found.sensitivity["route"] == route]
     main = found.table[found.table["route"] == route].assign(kind="main", change="Main estimate")
     rows = pd.concat([main, changed], ignore_index=True)
-    rows = rows.assign(label=rows["change"], summary=rows["kind"] == "main")
+    undetectable = rows["shift"].isna() & (rows["kind"] != "main")
+    labels = rows["change"].mask(undetectable, rows["change"] + " *")
+    rows = rows.assign(label=labels, summary=rows["kind"] == "main")
+    columns = {
+        "change": "What was changed",
+        "kind": "A prior, study or assumption",
+        "shift": "The change from the main estimate; empty if it is within the noise",
+        "noise": "The largest change that the simulation's own noise could be expected to give",
+    }
     return page.figure(
         f"sensitivity-{route.replace(' ', '-')}",
         charts.deaths(rows, main["estimate"].item()),
@@ -207,8 +215,9 @@ def _sensitivity(page: Page, found: Reanalysis, route: str) -> Markup:
         f"{about(rows['upper'].max())}",
         subtitle=f"{_MEASURE}, changing one thing at a time",
         description=_described(rows),
-        source="Modelled. Differences under 3% are within the noise of the simulation.",
-        data=deaths_download(rows, change="What was changed", kind="A prior, study or assumption"),
+        source="Modelled. * No detectable change in the estimate: the simulation's own noise could "
+        "have given the difference.",
+        data=deaths_download(claim_page.rounded(rows, "shift", "noise"), **columns),
     )
 
 

@@ -17,6 +17,7 @@ from mortaudit.suicide import plots
 from mortaudit.suicide.areas import WORLD
 from mortaudit.suicide.estimate import HEADLINE, MODELS
 from mortaudit.suicide.evidence import BASES, EXTRAPOLATED, INFORMED, OBSERVED
+from mortaudit.suicide.exposure import STEPS
 from mortaudit.suicide.labels import METHOD_TITLES, with_interval
 from mortaudit.suicide.methods import Methods
 from mortaudit.suicide.states import COVARIATES
@@ -165,8 +166,10 @@ def _steps(page: Page, estimate: Methods) -> Markup:
         {
             "Group": steps["method"].map(METHOD_TITLES),
             "Naive": steps["naive"].map(lambda share: percent(share, 1)),
-            "Covariates": steps["covariates"].map(checks.points),
-            "Outside evidence": steps["outside_evidence"].map(checks.points),
+            "Covariates": map(checks.points, steps["covariates"], steps["covariates_noise"]),
+            "Outside evidence": map(
+                checks.points, steps["outside_evidence"], steps["outside_evidence_noise"]
+            ),
             "Full": steps["full"].map(lambda share: percent(share, 1)),
         }
     )
@@ -175,6 +178,7 @@ def _steps(page: Page, estimate: Methods) -> Markup:
         **{name: f"Its share of the world's suicides in the {name} model" for name in MODELS},
         "covariates": "adjusted less naive",
         "outside_evidence": "full less adjusted",
+        **{f"{step}_noise": f"A step of {step} below this is simulation noise" for step in STEPS},
     }
     caption = f"From naive to full, in percentage points, {period(*estimate.years)}"
     return page.table("steps", cells, caption=caption, data=Download(steps.round(3), columns))

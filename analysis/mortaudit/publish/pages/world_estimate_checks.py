@@ -9,10 +9,11 @@ import pandas as pd
 from markupsafe import Markup
 
 from mortaudit.core.words import listing, percent, period
+from mortaudit.inference.noise import beyond_noise
 from mortaudit.publish.page import Download, Page
 from mortaudit.suicide import plots
 from mortaudit.suicide.assumptions import default_assumptions
-from mortaudit.suicide.estimate import HEADLINE, MODEL_VERSION
+from mortaudit.suicide.estimate import HEADLINE
 from mortaudit.suicide.holdouts import TITLES
 from mortaudit.suicide.labels import METHOD_TITLES, PREDICTOR_TITLES, with_interval
 from mortaudit.suicide.methods import Methods
@@ -34,12 +35,12 @@ def parts(page: Page, estimate: Methods) -> dict[str, Any]:
     pesticide = None if varied is None else varied[varied["method"] == "pesticide"]
     return {
         "varied": pesticide,
-        "largest": None if pesticide is None else pesticide.loc[pesticide["shift"].abs().idxmax()],
+        "largest": None if pesticide is None else _largest(pesticide),
         "sensitivity": varied is not None and _sensitivity(page, varied, estimate),
         "comparison": _comparison(page, estimate),
         "scores": scores,
         "same_inputs": scores.input_hash == estimate.input_hash,
-        "same_model": scores.model_version == scores.calibration["model_version"] == MODEL_VERSION,
+        "same_model": scores.of_this_model,
         "score": scores.table.set_index(["holdout", "model"]).to_dict("index"),
         "paired": scores.comparisons.set_index(["holdout", "against"]).to_dict("index"),
         "bias": scores.by_method.set_index(["model", "method", "holdout"])["bias"]
@@ -64,9 +65,18 @@ def cell(figures: Iterable[float]) -> str:
     return "{} ({} to {})".format(*(percent(share, int(share < 0.01)) for share in figures))
 
 
-def points(change: float) -> str:
-    """A change in a share, as signed percentage points."""
+def points(change: float, noise: float) -> str:
+    """A change in a share, as signed percentage points, unless it is within its noise."""
+    if pd.isna(beyond_noise(change, noise)):
+        return f"No detectable change (±{max(100 * noise, 0.1):.1f})"
     return f"{100 * change:+z.1f}".replace("-", "−").replace("+0.0", "0.0")
+
+
+def _largest(rows: pd.DataFrame) -> list[str]:
+    """The change with the largest shift, and any that noise cannot tell from it."""
+    moved = rows[rows["shift"].abs() > 0]
+    size, noise = moved["shift"].abs(), moved["noise"]
+    return list(moved["change"][size + noise >= (size - noise).max()])
 
 
 def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
@@ -75,7 +85,7 @@ def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
         {
             "What is changed": rows["change"],
             "Pesticide": map(with_interval, rows["share"], rows["lower"], rows["upper"]),
-            "Shift, points": rows["shift"].map(points),
+            "Shift, points": map(points, rows["shift"], rows["noise"]),
         }
     )
     columns = {
@@ -85,9 +95,12 @@ def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
         "share": "Its share of the world's suicides in the full model",
         "lower": "The lower end of the share's 95% interval",
         "upper": "The upper end",
+        "shift": "The change from the headline share; empty if it is within the noise",
+        "noise": "The largest change that the simulation's own noise could be expected to give",
     }
     caption = f"The world's share under other assumptions, {period(*estimate.years)}"
-    return page.table("varied", cells, caption=caption, data=Download(varied.round(3), columns))
+    rounded = varied.round(dict.fromkeys(["share", "lower", "upper"], 3)).round(4)
+    return page.table("varied", cells, caption=caption, data=Download(rounded, columns))
 
 
 def _comparison(page: Page, estimate: Methods) -> Markup:
