@@ -96,13 +96,13 @@ def test_reweighting_gives_the_posterior_of_a_fresh_fit(problem):
     second = replace(first, scale=0.7)
     gaps = []
     # One run's gap has a Monte Carlo standard error of up to 0.15, so several are averaged.
-    for seed in range(8):
+    for seed in range(20):
         settings = replace(regression.SAMPLING, seed=regression.SAMPLING.seed + 10 * seed)
         near = regression.posterior(first, settings)
         reweighted, fresh = (regression.posterior(second, settings, n) for n in (near, None))
         if reweighted.pareto_k is not None:
             gaps.append(reweighted.weights @ reweighted.z - fresh.z.mean(axis=0))
-    assert len(gaps) >= 5
+    assert len(gaps) >= 12
     assert np.mean(gaps, axis=0) == pytest.approx(0, abs=0.3)
     assert np.mean(gaps) == pytest.approx(0, abs=0.07)
 
