@@ -194,7 +194,7 @@ def test_15_an_area_unknown_to_the_package_keeps_its_code_and_name(store_rows):
         names=files["mort_country_codes.zip"],
         notes=files["mort_notes.zip"],
     )
-    result = ma.deaths("suicide")
+    result = ma.deaths("suicide", rates=False)
     assert result.table[["iso3", "deaths"]].to_numpy().tolist() == [["WHO9999", 2]]
     assert result.notes == ("Atlantis, 2021: Dry land only (WHO's note).",)
 

@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 
 import mortaudit
+from mortaudit.audit.quality.suicides import Trend
 from mortaudit.cli import main
+from mortaudit.publish.pages import quality_rates
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
 LABELS = {
@@ -63,6 +65,23 @@ def test_every_count_is_rounded(page):
         assert (large.deaths_min % 5 == 3).all()
         assert (large.deaths_max == large.deaths_min + 4).all()
     assert "SHA-256" not in page
+
+
+def test_deaths_in_no_region_are_mentioned_only_beside_their_row(tmp_path):
+    for name, mentioned in {"South": False, "": True}.items():
+        rows = [(r, 2021, c, 40) for r in ("North", "East", name) for c in ("X70", "I21")]
+        source, out = tmp_path / f"deaths{name}.csv", tmp_path / f"audit{name}.html"
+        pd.DataFrame(rows, columns=["region", "year", "cause", "deaths"]).to_csv(
+            source, index=False
+        )
+        main(["quality", "--from", str(source), "--out", str(out)])
+        assert ("places in no region" in " ".join(out.read_text().split())) == mentioned
+
+
+def test_a_change_that_rounds_to_zero_has_no_sign():
+    change = {"change": -0.04, "change_lower": -1.2, "change_upper": 0.02}
+    row = pd.Series({"years": "2014–2023", "measure": "count", **change})
+    assert quality_rates._trend(Trend("all", row)).endswith("at 0.0% a year (−1.2% to 0.0%).")
 
 
 def test_small_counts_are_shown_only_on_request():

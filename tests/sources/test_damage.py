@@ -108,6 +108,18 @@ def test_missing_folders_are_repaired_one_at_a_time(files, cli):
     assert ma.ingest(files / "morticd10_part2.zip").changed and suicides() == COUNTS
 
 
+def test_every_damaged_file_is_named_and_so_is_a_repair(files, cli):
+    first, second = "morticd10_part1.zip", "morticd10_part2.zip"
+    for name in (first, second):
+        shutil.rmtree(folder_of(name))
+    assert_refused(cli, f"{first} is damaged", f"{second} is damaged")
+    run = cli("ingest", files / first)
+    assert f"Repaired: {first}." in run.err
+    assert f"{second} is damaged" in run.err
+    ma.ingest(files / second)
+    assert suicides() == COUNTS
+
+
 def test_an_earlier_release_is_repaired_by_name(home, tmp_path):
     earlier = write(tmp_path / "a", made_up.release(PARTS[1:], "1 February 2024"))
     ma.ingest(earlier)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from mortaudit.audit import grouping, parts, trends
+from mortaudit.audit import blanks, grouping, parts, trends
 from mortaudit.audit.grouping import WHO_REGION
 from mortaudit.audit.tally import tally
 from mortaudit.codes import ages as age_bands
@@ -63,7 +63,7 @@ def deaths(
     *,
     country: choose.Country = None,
     years: Years | None = None,
-    ages: Sequence[int] | None = None,
+    ages: str | Sequence[int] | None = None,
     rates: bool = True,
     redistribute: bool = False,
     trend: bool = False,
@@ -118,12 +118,17 @@ def deaths(
 
     table = None
     if slices.height:
-        unreported = parts.unreported(data, slices, keys, countries, span)
-        table = _table(data, causes, slices, unreported, keys, _layout(ages), rates)
-        if redistribute:
-            table = grouping.with_redistribution(table, data, slices, keys)
+        tables = []
+        for part, own_keys in parts.levels(data, slices, keys):
+            unreported = parts.unreported(data, part, own_keys, countries, span)
+            table = _table(data, causes, part, unreported, own_keys, _layout(ages), rates)
+            if redistribute:
+                table = grouping.with_redistribution(table, data, part, own_keys)
+            tables.append(table if own_keys == keys else table.with_columns(region=pl.lit("")))
+        table = pl.concat(tables, how="diagonal_relaxed")
     gaps = parts.gaps(data, selected, slices, unread, keys, countries, span)
     notes = list(_notes(data, counted_cause, selected, slices, unread))
+    notes += [] if table is None or trend else blanks.notes(data, table)
     tidy = _tidy(table, gaps, keys, rates, redistribute, data.periods)
     if by_who_region and "iso3" in asked:
         whole = pl.col("region").fill_null("") == ""
@@ -154,9 +159,13 @@ def _keys(by: str | Sequence[str]) -> list[str]:
     return asked
 
 
-def _layout(starts: Sequence[int] | None) -> int:
+def _layout(starts: str | Sequence[int] | None) -> int:
     if starts is None:
         return age_bands.FIVE_YEARS
+    if isinstance(starts, str):
+        if not re.fullmatch(r"[0-9]{1,3}([,\s]+[0-9]{1,3})*", starts.strip()):
+            raise InputError(f"{starts[:40]!r} is not a list of ages; write one such as 0,25,65.")
+        starts = [int(age) for age in re.findall("[0-9]+", starts)]
     if not set(starts) <= set(age_bands.STARTS):
         raise InputError("Age bands can start at 0 to 5, and then at every fifth year to 95.")
     return age_bands.layout(starts)

@@ -19,6 +19,7 @@ MAX_PANELS = 24
 def plot(result: Deaths) -> p9.ggplot:
     """One panel for each series. An exact count is a point, bounds a bar, and a floor a cross."""
     table = result.table.astype(dict.fromkeys(["deaths", "deaths_min", "deaths_max"], float))
+    _require_figures(table, "deaths_min", "count")
     over_time = "year" in result.by and table.year.nunique() > 1
     varying = [key for key in result.by if table[key].nunique() > 1]
     axis = "year" if over_time else (varying or [""])[-1]
@@ -55,9 +56,19 @@ def plot(result: Deaths) -> p9.ggplot:
     return chart + p9.coord_flip() + theme.theme(min(24, 1.2 + 0.25 * rows * names.nunique()))
 
 
+def _require_figures(table: pd.DataFrame, column: str, figure: str) -> None:
+    if table[column].isna().all():
+        why = "".join(f" ({reason})" for reason in table.reason.dropna().mode()[:1])
+        raise InputError(
+            f"There is nothing to plot, since every {figure} is unknown{why}; ask for the table, "
+            "or for other countries or years."
+        )
+
+
 def plot_changes(result: Deaths) -> p9.ggplot:
     """Each series' average change a year, with its interval."""
     table, keys = result.table, [key for key in result.by if key != "year"]
+    _require_figures(table, "change", "trend")
     names = table[keys].astype(str).agg(", ".join, axis=1) if keys else pd.Series(["All"])
     return (
         p9.ggplot(table.assign(x=pd.Categorical(names, names[::-1])), p9.aes("x", "change"))

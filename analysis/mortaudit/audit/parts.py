@@ -21,6 +21,17 @@ def counted_once(selected: pl.DataFrame, asked: list[str]) -> pl.DataFrame:
     return slices if "iso3" in asked else slices.join(_in_unions(slices), _COUNTRY_YEAR, "anti")
 
 
+def levels(
+    data: Dataset, slices: pl.DataFrame, asked: list[str]
+) -> list[tuple[pl.DataFrame, list[str]]]:
+    """The slices and keys of each set of sums. A country's parts may also stand in for it."""
+    if data.has_own_regions or not {"iso3", "region"} <= set(asked):
+        return [(slices, asked)]
+    nations = slices.filter("counted"), [key for key in asked if key != "region"]
+    regions = slices.filter(pl.col("region") != ""), asked
+    return [level for level in (nations, regions) if level[0].height]
+
+
 def _in_unions(slices: pl.DataFrame) -> pl.DataFrame:
     """The country-years whose deaths are in those of a union among ``slices``."""
     pairs = [

@@ -11,6 +11,7 @@ from mortaudit.sources import reference
 PER = 100_000
 FEW_DEATHS = 20
 """A rate on fewer deaths is flagged, as the NCHS does."""
+STANDARD_BANDS = ages.layout(range(0, 100, 5))
 MIN_BANDS = 7
 """Fewer age bands than WHO's coarsest format has, once 0 joins 1-4, leave age confounding."""
 MAX_UNKNOWN_AGE = 0.2
@@ -39,7 +40,7 @@ def standardised(
     standard = np.zeros(ages.UNKNOWN)
     for age, weight in reference.bundled("standard_population.csv").iter_rows():
         standard[ages.STARTS.index(age)] = weight
-    bands = bands & ages.layout(range(0, 100, 5))
+    bands = bands & STANDARD_BANDS
     results = np.full((3, len(bands)), np.nan)
     for layout in np.unique(bands):
         if len(ages.first_cells(layout)) < MIN_BANDS:

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from mortaudit.audit import condensed
 from mortaudit.codes.lists import (
     DETAILED,
     LISTS,
@@ -54,13 +55,19 @@ def is_lumped() -> pl.Expr:
 
 
 def tally(
-    data: Dataset, causes: Mapping[str, CodeSet], slices: pl.DataFrame, *, by_age: bool = False
+    data: Dataset,
+    causes: Mapping[str, CodeSet],
+    slices: pl.DataFrame,
+    *,
+    by_age: bool = False,
+    as_coded: bool = False,
 ) -> pl.DataFrame:
     """A row for each of ``slices`` and each cause, named in ``label``.
 
     ``deaths_min`` and ``deaths_max`` are null where nothing is known, and ``reason`` says why
     they differ or are null. ``recorded`` is what the rows show, whether or not it can be trusted.
     With ``by_age`` come the age cells, and in ``SPARE_COLUMNS`` the most that each may lack.
+    ``as_coded`` is for judging the coding: a cause that holds a lump's code then keeps its count.
     """
     lists = slices["list"].unique().to_list()
     selections: Selections = {
@@ -75,10 +82,13 @@ def tally(
                 "run `mortaudit fetch` for the whole database."
             )
     slices = irregular.with_doubts(slices, data.irregular).with_columns(is_lumped=is_lumped())
+    data = condensed.as_meant(data, slices, causes.values())
     found = _selected(data, causes, selections, slices, by_age)
     if again := list(_from_rows_sent(data, causes, selections, found, slices, by_age)):
         redone = pl.concat(again)
         found = pl.concat([found.join(redone, [*SLICE, "label"], "anti"), redone])
+    if as_coded:
+        found = found.with_columns(pl.col("lost_in_lump") & ~pl.col("holds_lump_code"))
     return _bounded(found, by_age)
 
 
@@ -97,7 +107,9 @@ def _from_rows_sent(
             continue
         if (inside := rows_inside(cause, name)) <= usual.lower:
             continue
-        lacking = found.filter(pl.col("found") < pl.col("needed"), label=label, list=name)
+        outweighed = pl.col("spans_lump") & (2 * pl.col("lumped") > pl.col("external"))
+        short = (pl.col("found") < pl.col("needed")) | outweighed
+        lacking = found.filter(short, label=label, list=name)
         if lacking.is_empty():
             continue
         wanted = pl.col("cause").is_in([LISTS[name].total, *categories(name)])
@@ -144,13 +156,18 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
     unplaced = pl.when(by_codes | limited).then("unplaced").otherwise(0)
     unbounded = pl.col("unbounded") | unplaced.is_null()
     missing = total - pl.col("listed_max")
+    overlap = pl.when("spans_lump").then(condensed.overlap()).otherwise(0)
     shortfall = (
-        pl.when(limited)
-        .then((total - recorded).clip(0))
-        .when(by_codes & (missing > 0))
-        .then(missing)
-        .otherwise(0)
-    ) + unplaced.fill_null(0)
+        overlap
+        + (
+            pl.when(limited)
+            .then((total - recorded).clip(0))
+            .when(by_codes & (missing > 0))
+            .then(missing)
+            .otherwise(0)
+        )
+        + unplaced.fill_null(0)
+    )
     reason = (
         pl.when(pl.col("needed").is_null())
         .then(pl.lit(TOO_COARSE))
@@ -166,6 +183,8 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
         .then(pl.lit(STRADDLED))
         .when(unbounded | (pl.col("most") > recorded))
         .then(pl.lit(SUPPRESSED))
+        .when(overlap > 0)
+        .then(pl.lit(condensed.OVERLAP))
         .when(shortfall > 0)
         .then(pl.lit(SHORT))
     )
@@ -199,7 +218,7 @@ def _rules(
         for label, cause in causes.items():
             chosen, core = selections[label, name], cause.core(revision)
             lump = covered_by(LISTS[name].lump[0], revision) if LISTS[name].lump else None
-            keeps_lump = cause is ALL or injuries <= core or bool(lump and lump & core)
+            keeps_lump = cause is ALL or injuries <= core
             rules.append(
                 (
                     name,
@@ -208,13 +227,17 @@ def _rules(
                     len(chosen.upper) if chosen else None,
                     cause is ALL,
                     bool(core & injuries) and not keeps_lump,
+                    cause is not ALL and keeps_lump and not LISTS[name].detailed,
+                    bool(lump and lump & core),
                     bool(covers) and core <= covered_by(covers, revision),
                 )
             )
     schema = {
         **dict.fromkeys(["list", "covers", "label"], pl.String),
         "needed": pl.Int64,
-        **dict.fromkeys(["all_causes", "lost_in_lump", "covered"], pl.Boolean),
+        **dict.fromkeys(
+            ["all_causes", "lost_in_lump", "spans_lump", "holds_lump_code", "covered"], pl.Boolean
+        ),
     }
     return pl.DataFrame(rules, pl.Schema(schema), orient="row")
 

@@ -53,6 +53,8 @@ LISTS = {
     "09D": CauseList(9, "AAA", detailed=True),
     "11D": CauseList(11, "AAA", detailed=True),
 }
+PARTITIONS = {7: "07A", 8: "08A", 9: "09B"}
+"""For each older revision, a list whose categories sum to all deaths in WHO's Nordic data."""
 DETAILED = [name for name, cause_list in LISTS.items() if cause_list.detailed]
 
 
@@ -94,7 +96,16 @@ def rows_inside(cause: CodeSet, list_name: str) -> frozenset[str]:
 
 @cache
 def _rows_inside(whole: Codes, list_name: str) -> frozenset[str]:
-    return frozenset(row for row, codes in categories(list_name).items() if codes <= whole)
+    # A remainder may take in the deaths of a sibling that is not sent, so its parent must fit.
+    extents = categories(list_name) | _column(list_name, "remainder_of")
+    return frozenset(row for row, codes in extents.items() if codes <= whole)
+
+
+def rows_merged_in(merged: str, list_name: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The rows that a merged row replaces: those that sum to it, and those with their children."""
+    codes = categories(list_name)[merged]
+    usual = _select_categories(codes, codes, list_name, frozenset(_usual(list_name)))
+    return usual.lower if usual else frozenset(), _rows_inside(codes, list_name) - {merged}
 
 
 def _select_codes(
@@ -141,29 +152,34 @@ def _select_categories(
     return Selection(frozenset(lower), frozenset(upper))
 
 
-@cache
 def categories(list_name: str) -> dict[str, Codes]:
     """The codes in each category of a condensed list."""
+    return _column(list_name, "codes")
+
+
+@cache
+def _column(list_name: str, column: str) -> dict[str, Codes]:
     with (DATA / "condensed_lists.csv").open(encoding="utf-8") as file:
         return {
-            row["cause"]: parse(row["codes"], LISTS[list_name].revision)
+            row["cause"]: parse(row[column], LISTS[list_name].revision)
             for row in csv.DictReader(file)
-            if list_name in row["lists"].split()
+            if list_name in row["lists"].split() and row[column]
         }
 
 
 @cache
 def _usual(list_name: str) -> dict[str, Codes]:
-    """The categories that a country sends unless it merges some."""
-    rare = {*LISTS[list_name].lump, *LISTS[list_name].merged}
+    """The categories that a country sends unless it merges some, without the remainders."""
+    rare = {*LISTS[list_name].lump, *LISTS[list_name].merged, *_column(list_name, "remainder_of")}
     return {row: codes for row, codes in categories(list_name).items() if row not in rare}
 
 
 @cache
 def _unused(list_name: str) -> Codes:
     """Codes between a list's categories under which no death can be filed."""
-    revision, rows = LISTS[list_name].revision, _usual(list_name).values()
+    revision = LISTS[list_name].revision
+    rows = _usual(PARTITIONS.get(revision, list_name)).values()
     listed = Codes.of(span for codes in rows for span in codes.spans)
     # In ICD-10 the gaps are asterisk, post-procedural and unassigned codes, but for chapter U.
-    # Before it, each list partitions the external causes, though not always the diseases.
-    return parse("A00-R99,V00-Y99" if revision == 10 else "E800-E999", revision) - listed
+    # Before it, 800-999 are the nature of an injury, whose deaths are under the E codes.
+    return parse("A00-R99,V00-Y99" if revision == 10 else "000-799,E800-E999", revision) - listed

@@ -97,6 +97,12 @@ def method_groups() -> dict[str, CodeSet]:
     return _bundled("method_groups.toml")
 
 
+@cache
+def impossible_for() -> dict[str, CodeSet]:
+    """The causes that each sex cannot die of."""
+    return _bundled("impossible_for_sex.toml")
+
+
 def code_set(cause: str | PathLike[str] | CodeSet) -> CodeSet:
     """The set that a user means by a name, by codes such as ``X60-X84,Y87.0``, or by a file.
 

@@ -17,10 +17,10 @@ import polars as pl
 import pyarrow as pa
 from pyarrow import parquet
 
-from mortaudit.core.errors import InputError
 from mortaudit.core.files import flush_to_disk
 from mortaudit.core.threads import in_order
 from mortaudit.sources import irregular, seals, store, table, who_files
+from mortaudit.sources.slices import require_one_list
 from mortaudit.sources.store import StoredFile
 from mortaudit.sources.who_files import Piece
 
@@ -122,9 +122,7 @@ def _write_indexes(name: str, folder: Path, batches: list[_Written]) -> None:
     parts = pl.concat(batch.slices for batch in batches if batch.slices is not None)
     causes = pl.concat(batch.causes for batch in batches if batch.causes is not None)
     unsettled = pl.concat(batch.unsettled for batch in batches if batch.unsettled is not None)
-    if (mixed := parts.filter(pl.col("list").n_unique().over(table.UNIT) > 1)).height:
-        iso3, year = mixed.select("iso3", "year").row(0)
-        raise InputError(f"{name} gives {iso3} in {year} in two lists; keep the rows of one.")
+    require_one_list(parts, name)
     if (split := parts.filter(parts.select(table.SLICE).is_duplicated())).height:
         # Only a slice that spans batches can hide a repeat from them.
         units = split.select("iso3", "year").unique().lazy()

@@ -115,7 +115,7 @@ def add(
     kept = {key: file for key, file in old.items() if not (whole and file.version)}
     release = kept | new
     earlier = target in manifest.releases and target != manifest.current
-    seals.require_whole(release.values(), target if earlier else None)
+    seals.require_whole(release.values(), target if earlier else None, was_damaged)
     releases.check(release)
 
     def status(key: str) -> str:

@@ -210,7 +210,7 @@ def stored(name: str, release: Collection[StoredFile]) -> Dataset:
     return Dataset(
         name=name,
         rows=pl.concat(rows or [table.SCHEMA.to_frame().lazy()]),
-        slices=completed(slices),
+        slices=completed(slices, name=f"Release {name}"),
         causes=table.causes_present(pl.concat(listed).collect()) if listed else {},
         irregular=pl.concat(mended),
         availability=small("availability"),

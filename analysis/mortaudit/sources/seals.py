@@ -7,7 +7,7 @@ none is checked in full against itself, and sealed if it passes.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +17,7 @@ from isal import isal_zlib
 
 from mortaudit.core.errors import MortauditError
 from mortaudit.core.files import write_whole
+from mortaudit.core.words import listing
 from mortaudit.sources.store import StoredFile
 
 SEAL = "seal.json"
@@ -54,16 +55,25 @@ def condition(file: StoredFile) -> Condition:
         return Condition("the folder is missing" if lost else f"{name} cannot be read")
 
 
-def require_whole(files: Iterable[StoredFile], release: str | None = None) -> None:
-    """Refuse files whose tables are damaged. ``release`` names theirs, unless it is the current."""
-    for file in files:
-        if damage := condition(file).damage:
-            other = f" --release {release}` on the same version of" if release else "` on"
-            raise MortauditError(
-                f"The store's copy of {file.name} is damaged ({damage}, at {file.folder}); to "
-                f"repair it, run `mortaudit ingest{other} that file"
-                f"{'' if release else ', or `mortaudit fetch`'}."
-            )
+def require_whole(
+    files: Iterable[StoredFile], release: str | None = None, was_damaged: Collection[str] = ()
+) -> None:
+    """Refuse files whose tables are damaged. ``release`` names theirs, unless it is the current.
+
+    The error also names those that are whole again, among the hashes in ``was_damaged``.
+    """
+    damage = {file: condition(file).damage for file in files}
+    faults = [f"{f.name} is damaged ({what}, at {f.folder})" for f, what in damage.items() if what]
+    if not faults:
+        return
+    mended = [f.name for f, what in damage.items() if not what and f.sha256 in was_damaged]
+    other = f" --release {release}` on the same version of" if release else "` on"
+    it, that_file = ("it", "that file") if len(faults) == 1 else ("them", "those files")
+    raise MortauditError(
+        f"{f'Repaired: {listing(mended)}. ' if mended else ''}"
+        f"The store's copy of {', and its copy of '.join(faults)}; to repair {it}, run "
+        f"`mortaudit ingest{other} {that_file}{'' if release else ', or `mortaudit fetch`'}."
+    )
 
 
 @lru_cache(maxsize=256)

@@ -4,15 +4,26 @@ from __future__ import annotations
 
 import polars as pl
 
+from mortaudit.core.errors import InputError
 from mortaudit.sources import reference, table
 
 
-def completed(index: pl.DataFrame, covers: pl.Expr | None = None) -> pl.DataFrame:
-    """The slices of a data set, from ``table.index``.
+def require_one_list(index: pl.DataFrame, name: str) -> None:
+    """Refuse a file that gives a unit in two lists, whose deaths would be counted twice."""
+    if (mixed := index.filter(pl.col("list").n_unique().over(table.UNIT) > 1)).height:
+        iso3, year = mixed.select("iso3", "year").sort("iso3", "year").row(0)
+        raise InputError(f"{name} gives {iso3} in {year} in two lists; keep the rows of one.")
+
+
+def completed(
+    index: pl.DataFrame, covers: pl.Expr | None = None, name: str = "The file"
+) -> pl.DataFrame:
+    """The slices of the data set ``name``, from ``table.index``.
 
     A sex that a unit lacks gets an empty slice, so that it reads as unknown and not as no deaths.
     ``covers`` gives that column for the slices that have rows.
     """
+    require_one_list(index, name)
     units = index.group_by(table.UNIT).agg(pl.first("list"), pl.col("bands").bitwise_and())
     expected = units.join(pl.DataFrame({"sex": ["male", "female"]}), how="cross")
     missing = expected.join(index, table.SLICE, "anti").with_columns(covers=pl.lit(""))

@@ -81,7 +81,7 @@ def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
     causes = {name: cause for name, cause in CAUSES.items() if not tally.too_fine(data, cause)}
     if extract := slices["total"].has_nulls() and not data.summary:
         causes["coded"] = _ANY_CODE
-    tallies = tally.tally(data, causes, slices, by_age=True)
+    tallies = tally.tally(data, causes, slices, by_age=True, as_coded=True)
     _count_causes(sheets, tallies)
     _count_by_sex(sheets, data, tallies, extract)
     _redistribute(sheets, tallies, by_strata=data.reading is not None)

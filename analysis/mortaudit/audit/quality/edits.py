@@ -13,6 +13,7 @@ import polars as pl
 from mortaudit.codes import ages
 from mortaudit.codes.lists import DETAILED, LISTS
 from mortaudit.codes.ranges import Codes, covered_by, parse
+from mortaudit.codes.sets import impossible_for
 from mortaudit.core.paths import DATA
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.table import AGE_COLUMNS, UNIT
@@ -76,6 +77,8 @@ def _members(list_name: str, present: frozenset[str] | tuple[()]) -> Iterator[tu
 
 @cache
 def _codes(number: int, revision: int) -> Codes:
+    if sex := _RULES[number].get("sex"):
+        return impossible_for()[sex].codes[revision]
     text = _RULES[number].get(f"icd{revision}")
     return parse(text, revision) if text else Codes()
 

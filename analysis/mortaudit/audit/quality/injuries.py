@@ -80,6 +80,11 @@ def hidden_suicides(unit: CountryYear) -> Measure:
         f"{' and every accident with no mechanism' * accidents} were one: {shares(hidden)} would "
         "then be hidden"
     )
+    if unit.lacking.get("suicide") == tally.LUMPED:
+        sentence = (
+            f"The count of suicides is unknown, and would be up to {number(most.high)} if every "
+            f"injury of unknown kind were one: {shares(hidden)} would then be hidden"
+        )
     if (after := unit.redistributed) and after.low >= max(SMALLEST_SHOWN, after.high / _WIDEST):
         about = f"about {number(_modelled(after.low, recorded.low))}"
         figure = span(number(after.low), number(after.high)) if unit.rounded else about

@@ -17,6 +17,7 @@ from mortaudit.core import disclosure, theme
 from mortaudit.core.disclosure import Bounds
 from mortaudit.core.words import number
 from mortaudit.publish.page import Download, Page
+from mortaudit.sources.own.axes import NO_REGION
 
 _MEANINGS = {
     "period": "The year or years",
@@ -44,6 +45,7 @@ class Rates:
     chart: Markup | str
     trends: list[str]
     regions: Markup | str
+    unplaced: bool
     denominator: str
 
 
@@ -56,6 +58,7 @@ def build(page: Page, suicides: Suicides, rounded: bool, source: str) -> Rates:
         years=page.table("suicides", cells, caption=caption, data=download),
         denominator="; ".join(suicides.years.denominator.dropna().unique()),
         chart=_chart(page, download, rounded, source),
+        unplaced=suicides.regions is not None and NO_REGION in set(suicides.regions.region),
         trends=list(filter(None, map(_trend, suicides.trends))),
         regions="" if suicides.regions is None else _regions(page, suicides.regions, rounded),
     )
@@ -159,7 +162,7 @@ def _trend(trend: Trend) -> str:
         else "shows no clear change"
     )
     change, lower, upper = (
-        f"{value:+.1f}%".replace("-", "−")
+        f"{value:+z.1f}%".replace("+0.0", "0.0").replace("-", "−")
         for value in row[["change", "change_lower", "change_upper"]]
     )
     return f"{name}, {row.years}: the {row.measure} {way}, at {change} a year ({lower} to {upper})."
