@@ -10,9 +10,11 @@ from typing import Any
 __version__ = "0.1.0"
 
 _PUBLIC = {
+    "Dataset": "sources.dataset",
     "Finding": "core.finding",
     "InputError": "core.errors",
     "MortauditError": "core.errors",
+    "OpenQuestions": "sources.own.draft",
     "Thresholds": "audit.usability",
     "brief": "publish.brief",
     "claim": "medical_error.audit",
@@ -21,9 +23,11 @@ _PUBLIC = {
     "diff": "audit.diff",
     "fetch": "sources.fetch",
     "ingest": "sources.ingest",
+    "inspect": "sources.own.inspection",
     "methods": "suicide.methods",
     "pool": "inference.pooling",
     "quality": "audit.quality",
+    "read": "sources.choose",
     "releases": "sources.releases",
     "report": "publish.report",
     "update": "publish.update",

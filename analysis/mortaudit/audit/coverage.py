@@ -146,6 +146,8 @@ def coverage(
     release: str | None = None,
     source: choose.Source = None,
     columns: choose.Columns = None,
+    layout: choose.LayoutFile = None,
+    where: choose.Columns = None,
 ) -> Coverage:
     """Give each of WHO's 194 Member States a status, with the reason, for a window of years.
 
@@ -158,10 +160,23 @@ def coverage(
         country: Keep only these rows. The funnel still describes the world.
         thresholds: What makes suicide data ``weak``.
         release: A stored release. By default, the current one.
-        source: Your own file or DataFrame, in place of the store.
+        source: Your own files or frame, or what ``read`` made of them, in place of the store.
         columns: Which of its columns are which.
+        layout: How to read it: a layout's file, or a publisher's name.
+        where: The rows of it to keep, such as ``basis=residence``.
     """
-    data = choose.dataset(source, release=release, columns=columns, country=country, years=years)
+    data = choose.dataset(
+        source,
+        release=release,
+        columns=columns,
+        layout=layout,
+        where=where,
+        country=country,
+        years=years,
+    )
+    data = data.answering(
+        ["year"], None if code_set(cause).name == "suicide" else [code_set(cause)]
+    )
     span, counted_cause = data.last_years() if years is None else window(years), code_set(cause)
     if counted_cause.name == "suicide":
         table, result = _of_methods(data, span, thresholds or Thresholds())

@@ -70,7 +70,9 @@ def deaths(
     release: str | None = None,
     source: choose.Source = None,
     columns: choose.Columns = None,
-    population: choose.Table | None = None,
+    layout: choose.LayoutFile = None,
+    where: choose.Columns = None,
+    population: choose.Files | None = None,
 ) -> Deaths:
     """Count deaths from a cause, across ICD revisions, with crude and age-standardised rates.
 
@@ -85,8 +87,10 @@ def deaths(
             intent and of ill-defined cause are shared out in proportion.
         trend: Whether to give, in place of each year, the average ``change`` a year in percent.
         release: A stored release. By default, the current one.
-        source: Your own file or DataFrame, in place of the store.
+        source: Your own files or frame, or what ``read`` made of them, in place of the store.
         columns: Which of its columns are which, such as ``cause=CAUSA,deaths=CUENTA``.
+        layout: How to read it: a layout's file, or a publisher's name.
+        where: The rows of it to keep, such as ``basis=residence``.
         population: Your own denominators.
     """
     counted_cause, asked = code_set(cause), _keys(by)
@@ -99,15 +103,22 @@ def deaths(
         source,
         release=release,
         columns=columns,
+        layout=layout,
+        where=where,
         country=country,
         years=years,
         population=population,
-        by=asked,
     )
     countries, span = data.countries(country), None if years is None else window(years)
+    # A total over all the years answers only for all of them.
+    apart = [
+        *asked,
+        *["year"] * bool(data.views and data.slices.filter(~within(None, span)).height),
+    ]
+    whole, data = data, data.answering(apart, list(causes.values()))
     selected = data.slices.filter(within(countries, span))
     unread = _listed_but_not_held(data, countries, span)
-    by_who_region = "region" in asked and not data.has_own_regions
+    by_who_region = "region" in asked and not whole.has_own_regions
     keys = asked
     if by_who_region and "iso3" not in asked:
         keys = [WHO_REGION if key == "region" else key for key in asked]
@@ -118,12 +129,15 @@ def deaths(
 
     table = None
     if slices.height:
+        aged = whole.answering([*apart, "age"], list(causes.values())) if rates else data
         tables = []
         for part, own_keys in parts.levels(data, slices, keys):
             unreported = parts.unreported(data, part, own_keys, countries, span)
-            table = _table(data, causes, part, unreported, own_keys, _layout(ages), rates)
+            table = _table(data, aged, causes, part, unreported, own_keys, _layout(ages), rates)
             if redistribute:
-                table = grouping.with_redistribution(table, data, part, own_keys)
+                finest = whole.answering([*apart, "age"])
+                alike = _alike(finest, data, part)
+                table = grouping.with_redistribution(table, finest, alike, own_keys)
             tables.append(table if own_keys == keys else table.with_columns(region=pl.lit("")))
         table = pl.concat(tables, how="diagonal_relaxed")
     gaps = parts.gaps(data, selected, slices, unread, keys, countries, span)
@@ -135,8 +149,9 @@ def deaths(
         tidy = tidy.with_columns(
             region=pl.when(whole).then(grouping.who_region()).otherwise("region")
         )
-    tidy = tidy.rename({WHO_REGION: "region"}, strict=False)
+    tidy = _with_months(tidy.rename({WHO_REGION: "region"}, strict=False), data, slices)
     if trend:
+        tidy = tidy.filter(~pl.col("year").is_in(list(data.partial)))
         tidy = trends.yearly_change(to_pandas(tidy), [key for key in asked if key != "year"])
     elif "areas" in tidy and (countries or (data.reading and data.slices["iso3"].n_unique() == 1)):
         tidy = tidy.drop("areas")
@@ -193,8 +208,26 @@ def _listed_but_not_held(
     return unread
 
 
+def _alike(other: Dataset, data: Dataset, slices: pl.DataFrame) -> pl.DataFrame:
+    """The same country-years, in the same data as they answer another question."""
+    return (
+        slices if other.rows is data.rows else other.slices.join(slices, ["iso3", "year"], "semi")
+    )
+
+
+def _with_months(rows: pl.DataFrame, data: Dataset, slices: pl.DataFrame) -> pl.DataFrame:
+    """Say which months a row holds, where a year is not January to December."""
+    if not data.months or not (years := sorted(set(data.months) & set(slices["year"]))):
+        return rows
+    months = pl.lit("; ".join(f"{year}: {data.months[year]}" for year in years))
+    if "year" in rows:
+        months = pl.col("year").replace_strict(data.months, default=None, return_dtype=pl.String)
+    return rows.select(pl.exclude("reason"), months.alias("months"), "reason")
+
+
 def _table(
     data: Dataset,
+    aged: Dataset,
     causes: dict[str, CodeSet],
     slices: pl.DataFrame,
     unreported: pl.DataFrame,
@@ -206,6 +239,9 @@ def _table(
     standardise = rates and "age" not in asked and data.has_fine_ages
     tallies = tally(data, causes, slices, by_age=standardise or "age" in asked)
     groups = grouping.summed(tallies.rename({"label": "method"}), keys)
+    if standardise and aged.rows is not data.rows:  # The counts are totals, which have no ages.
+        parts_by_age = tally(aged, causes, _alike(aged, data, slices), by_age=True)
+        groups = grouping.with_cells_of(groups, parts_by_age.rename({"label": "method"}), keys)
     if rates:
         groups = grouping.with_population(groups, data, slices, keys)
     groups = grouping.with_unreported(groups, unreported)
@@ -252,7 +288,10 @@ def _tidy(
     rows = pl.concat(blocks, how="diagonal_relaxed")
     rows = rows.sort([orders.get(key, key) for key in asked] or "reason", nulls_last=True)
     exact = pl.when(pl.col("deaths_min") == pl.col("deaths_max")).then("deaths_min")
-    return rows.with_columns(deaths=exact).select(*columns, "reason")
+    rows = rows.with_columns(deaths=exact)
+    if rows.schema["deaths_min"].is_float():
+        rows = rows.with_columns(pl.col(_COUNTS).round(5))
+    return rows.select(*columns, "reason")
 
 
 def _notes(

@@ -53,6 +53,13 @@ def summed(tallies: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     )
 
 
+def with_cells_of(groups: pl.DataFrame, tallies: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """Take the age cells from other tallies of the same groups."""
+    keys, cells = [EVERYTHING, *keys], [*AGE_COLUMNS, *SPARE_COLUMNS]
+    bounded = summed(tallies, keys[1:]).filter(pl.col("deaths_max").is_not_null())
+    return groups.drop(cells).join(bounded.select(*keys, *cells), keys, "left")
+
+
 def with_unreported(groups: pl.DataFrame, unreported: pl.DataFrame) -> pl.DataFrame:
     """Leave only a floor, and no population, where a group lacks ``unreported`` parts."""
     if unreported.is_empty():

@@ -26,7 +26,7 @@ from mortaudit.codes.sets import ALL, CodeSet, named_sets
 from mortaudit.core.errors import InputError
 from mortaudit.sources import irregular
 from mortaudit.sources.dataset import Dataset
-from mortaudit.sources.table import AGE_COLUMNS, SLICE
+from mortaudit.sources.table import AGE_COLUMNS, SLICE, widened
 
 LUMPED_SHARE = 0.8
 """With this share of injuries under one code of no known kind, no injury's cause is known.
@@ -41,6 +41,7 @@ ABSENT = "the data have no row for this cause, and do not show that there were n
 PARTIAL = "the data have no all-cause total, so rows may be missing"
 SHORT = "the rows fall short of the all-cause total"
 SUPPRESSED = "small counts are suppressed"
+HIDDEN = "some counts are suppressed, left out or not given"
 SET_ASIDE = "some rows cannot be read in one way, and are set aside"
 STRADDLED = "some codes are too broad to place inside or outside this cause"
 
@@ -137,7 +138,7 @@ def _selected(
 ) -> pl.DataFrame:
     """Each slice with the rules and the sums of each cause's selection."""
     found = slices.join(_rules(causes, selections, slices), ["list", "covers"]).join(
-        _sums(data, selections, slices, by_age), [*SLICE, "label"], "left"
+        _sums(data, selections, slices, by_age), [*SLICE, "list", "label"], "left"
     )
     cells = [*AGE_COLUMNS, *SPARE_COLUMNS] if by_age else []
     return found.with_columns(
@@ -181,7 +182,9 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
         .then(pl.lit(SET_ASIDE))
         .when(pl.col("straddled") & (pl.col("most") > recorded))
         .then(pl.lit(STRADDLED))
-        .when(unbounded | (pl.col("most") > recorded))
+        .when(unbounded)
+        .then(pl.lit(HIDDEN))
+        .when(pl.col("most") > recorded)
         .then(pl.lit(SUPPRESSED))
         .when(overlap > 0)
         .then(pl.lit(condensed.OVERLAP))
@@ -193,11 +196,23 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
     open_ended = why.is_in([TOO_COARSE, LUMPED, ABSENT, PARTIAL]).fill_null(False)
     open_ended &= ~(limited & (why == ABSENT)).fill_null(False)
     unknown = open_ended & ((why == LUMPED) | (recorded == 0))
+    unknown |= ((why == HIDDEN) & (recorded == 0)).fill_null(False)
     most = pl.col("most") + pl.col("shortfall")
     found = found.with_columns(
         deaths_min=pl.when(~unknown).then(recorded),
         deaths_max=pl.when(~open_ended & ~unbounded).then(most),
     )
+    if "total_max" in found:  # No cause has more deaths than all of them.
+        ceiling = pl.max_horizontal("total_max", "recorded")
+        capped = pl.col("deaths_max").is_not_null() | (unbounded & ~open_ended)
+        capped &= pl.col("total_max").is_not_null()
+        found = found.with_columns(
+            pl.when(capped)
+            .then(pl.min_horizontal("deaths_max", ceiling))
+            .otherwise("deaths_max")
+            .alias("deaths_max"),
+            pl.when(capped).then(recorded).otherwise("deaths_min").alias("deaths_min"),
+        )
     columns = [*SLICE, "list", "label", "recorded", "deaths_min", "deaths_max", "bands"]
     exact = (pl.col("deaths_min") == pl.col("deaths_max")).fill_null(False)
     cells = [
@@ -270,11 +285,11 @@ def _sums(
     ).join(members.lazy(), ["list", "cause"])
 
     inside, possible, least = pl.col("inside"), pl.col("possible"), pl.col("deaths_min")
-    most, keys = pl.col("deaths_max"), [*SLICE, "label"]
+    most, keys = pl.col("deaths_max"), [*SLICE, "list", "label"]
     sums = rows.group_by(keys).agg(
         *([(pl.col(AGE_COLUMNS) * inside).sum()] if by_age else []),
-        recorded=(least.cast(pl.Int64) * inside).sum(),
-        most=(most.fill_null(least).cast(pl.Int64) * possible).sum(),
+        recorded=(widened("deaths_min") * inside).sum(),
+        most=(widened("deaths_max").fill_null(least) * possible).sum(),
         found=possible.sum(),
         unbounded=(most.is_null() & possible).any(),
         straddled=((inside != possible) & (pl.col("hidden") == 0)).any(),

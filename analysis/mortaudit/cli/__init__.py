@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 
 import mortaudit
-from mortaudit.cli import claims, counts, output, quality, site, store, suicide
+from mortaudit.cli import claims, counts, output, quality, site, store, suicide, tables
 from mortaudit.core import destination
 from mortaudit.core.errors import MortauditError
 
@@ -23,7 +23,7 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action="version", version=f"mortaudit {mortaudit.__version__}")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (site, store, counts, quality, suicide, claims):
+    for module in (site, store, tables, counts, quality, suicide, claims):
         module.register(commands)
     return root
 

@@ -2,14 +2,14 @@
 
 import mortaudit
 from mortaudit.cli.output import show
-from mortaudit.cli.shared import Commands, Options, command, given
+from mortaudit.cli.shared import OWN_DATA, READING, Commands, Options, command, given
 
 _CAUSE = "all, a named set such as suicide, or codes such as X60-X84,Y87.0"
 
 
 def register(commands: Commands) -> None:
     """Add the commands that count."""
-    shared = ("format", "out", "country", "years", "release", "from", "columns")
+    shared = ("format", "out", "country", "years", "release", *OWN_DATA)
     about = "count deaths from any cause, with rates"
     deaths = command(commands, "deaths", about, _deaths, *shared, "population")
     deaths.add_argument("--cause", help=f"{_CAUSE} (default: all)")
@@ -44,7 +44,7 @@ def ages(text: str) -> list[int]:
 
 
 def _selection(options: Options) -> dict:
-    return given(options, "cause", "country", "years", "release", "source", "columns")
+    return given(options, "cause", "country", "years", "release", *READING)
 
 
 def _deaths(options: Options) -> int:

@@ -124,10 +124,12 @@ def _binary(result: Result, form: str) -> bytes | None:
 def _aligned(table: dict[str, list]) -> str:
     """Columns for a terminal: text to the left, numbers to the right, blanks for the unknown."""
 
-    def cell(value: object) -> str:
+    def cell(value: object, name: str) -> str:
         if value is None:
             return ""
         if isinstance(value, float):
+            if name in ("deaths", "deaths_min", "deaths_max"):
+                return f"{value:.10g}"
             return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
         return "".join(letter if letter.isprintable() else " " for letter in str(value))
 
@@ -135,7 +137,10 @@ def _aligned(table: dict[str, list]) -> str:
         return ""
     columns = []
     for name, values in table.items():
-        cells, worded = [name, *map(cell, values)], any(isinstance(v, str | bool) for v in values)
+        cells, worded = (
+            [name, *(cell(value, name) for value in values)],
+            any(isinstance(v, str | bool) for v in values),
+        )
         pad, width = str.ljust if worded else str.rjust, max(map(len, cells))
         columns.append([pad(text, width) for text in cells])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

@@ -2,12 +2,12 @@
 
 import mortaudit
 from mortaudit.cli.output import exit_status, is_page, show
-from mortaudit.cli.shared import Commands, Options, command, given
+from mortaudit.cli.shared import OWN_DATA, READING, Commands, Options, command, given
 
 
 def register(commands: Commands) -> None:
     """Add the command."""
-    shared = ("format", "out", "country", "years", "release", "from", "columns", "population")
+    shared = ("format", "out", "country", "years", "release", *OWN_DATA, "population")
     about = "audit your own deaths, or a country's in the store"
     quality = command(commands, "quality", about, _quality, *shared, "fail-on", page=True)
     quality.epilog = "With --out FILE.html, the audit is written as one page."
@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
 
 
 def _quality(options: Options) -> int:
-    names = ("source", "country", "years", "release", "columns", "population", "small_counts")
+    names = (*READING, "country", "years", "release", "population", "small_counts")
     audit = mortaudit.quality(**given(options, *names))
     if is_page(options):
         from mortaudit.core.progress import say

@@ -22,11 +22,36 @@ _SHARED: dict[str, dict[str, Any]] = {
     "country": {"metavar": "ISO3", "help": "one country, or several with commas"},
     "years": {"metavar": "YEARS", "help": "a year or a window, such as 2021-2023"},
     "release": {"metavar": "NAME", "help": "a stored release (default: the current one)"},
-    "from": {"dest": "source", "type": Path, "metavar": "FILE", "help": "work on your own file"},
-    "columns": {"metavar": "MAP", "help": "its columns, such as cause=CAUSA,deaths=CUENTA"},
+    "from": {
+        "dest": "source",
+        "type": Path,
+        "metavar": "FILE",
+        "nargs": "+",
+        "action": "extend",
+        "help": "work on your own files; a pattern or several make one data set",
+    },
+    "layout": {
+        "metavar": "FILE",
+        "help": "how to read them: a saved layout, or a publisher's name",
+    },
+    "columns": {
+        "metavar": "MAP",
+        "action": "append",
+        "help": "answers and amendments, such as cause=CAUSA,deaths=CUENTA",
+    },
+    "where": {
+        "metavar": "COLUMN=VALUE",
+        "action": "append",
+        "help": "keep only these rows; != leaves them out",
+    },
     "population": {"type": Path, "metavar": "FILE", "help": "your own population figures"},
     "fail-on": {"choices": SEVERITIES, "help": "exit 1 on a finding this grave or graver"},
 }
+
+OWN_DATA = ("from", "layout", "columns", "where")
+"""The options of a command that works on a user's deaths ..."""
+READING = ("source", *OWN_DATA[1:])
+"""... and the arguments of its function."""
 
 
 def command(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import mortaudit
 from mortaudit.cli.output import show
-from mortaudit.cli.shared import Commands, Options, command, given
+from mortaudit.cli.shared import OWN_DATA, READING, Commands, Options, command, given
 
 _TABLES = (
     "steps",
@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
     """Add ``methods`` and ``validate``."""
     shared = ("years", "release", "format", "out")
     about = "estimate suicides by method for every country, region and the world"
-    parser = command(commands, "methods", about, _methods, "country", "from", "columns", *shared)
+    parser = command(commands, "methods", about, _methods, "country", *OWN_DATA, *shared)
     parser.add_argument("--by", metavar="sex", help="give men and women apart")
     parser.add_argument("--model", help="only naive, adjusted or full (default: all three)")
     parser.add_argument("--studies", type=Path, metavar="FILE", help="add studies of your own")
@@ -42,7 +42,7 @@ def register(commands: Commands) -> None:
 
 
 def _methods(options: Options) -> int:
-    names = ("years", "by", "country", "model", "studies", "release", "source", "columns")
+    names = ("years", "by", "country", "model", "studies", "release", *READING)
     result = mortaudit.methods(**given(options, *names), sensitivity=options.show == "sensitivity")
     table = getattr(result, options.show or "table")
     if options.country and options.show in _BY_COUNTRY:

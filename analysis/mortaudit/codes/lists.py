@@ -50,6 +50,8 @@ LISTS = {
     "104": CauseList(10, "AAA", detailed=True, lump=_Y34),
     "10M": CauseList(10, "AAA", detailed=True, lump=_Y34),
     # WHO has no detailed list in these revisions; users' own files do.
+    "07D": CauseList(7, "AAA", detailed=True),
+    "08D": CauseList(8, "AAA", detailed=True),
     "09D": CauseList(9, "AAA", detailed=True),
     "11D": CauseList(11, "AAA", detailed=True),
 }

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -12,8 +12,10 @@ import numpy as np
 import polars as pl
 
 from mortaudit.codes.ages import FINEST
+from mortaudit.codes.sets import CodeSet
 from mortaudit.core.cache import digest
 from mortaudit.core.errors import InputError
+from mortaudit.core.words import counted, periods
 from mortaudit.core.years import Window
 from mortaudit.sources import reference, table
 
@@ -59,7 +61,7 @@ class Reading:
         return self.rows - sum(map(len, self.left_out.values()))
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Dataset:
     """A release of WHO's database, the bundled summary of one, or a user's own data.
 
@@ -86,6 +88,10 @@ class Dataset:
         reading: For a user's own data, the account of its rows.
         national: Whether counted slices are whole countries, though perhaps not every age or cause.
         periods: Where deaths are pooled over years, the window that each last year stands for.
+        months: For each year that is not January to December, its months in words.
+        partial: Those of them that hold fewer than twelve.
+        unrated: The country-years whose deaths are too few for the UN's population to divide them.
+        views: Where totals stand beside their parts, gives the fields that ``answering`` replaces.
         ages: A mask of the age cells that the data hold. Outside them, zero means unknown.
     """
 
@@ -107,7 +113,25 @@ class Dataset:
     reading: Reading | None = None
     national: bool = True
     periods: Mapping[int, Window] = field(default_factory=dict)
+    months: Mapping[int, str] = field(default_factory=dict)
+    partial: frozenset[int] = frozenset()
+    unrated: frozenset[tuple[str, int]] = frozenset()
+    views: Callable[[Collection[str], Sequence[CodeSet] | None], Mapping[str, Any]] | None = None
     ages: int = FINEST
+
+    def answering(self, by: Collection[str], causes: Sequence[CodeSet] | None = None) -> Dataset:
+        """The data for a count ``by`` these columns, of these causes or of any.
+
+        A total that answers such a question stands in for its parts, which may be hidden or
+        perturbed. Any other widens the bounds of the parts that could hold the rest of it.
+        """
+        return replace(self, **self.views(by, causes)) if self.views else self
+
+    def __repr__(self) -> str:
+        held = (
+            f"{counted(self.slices['iso3'].n_unique(), 'area')} in {periods(self.slices['year'])}"
+        )
+        return "\n".join([f"{self.name}: the deaths of {held}.", *self.analyst_notes])
 
     @staticmethod
     def from_rows(name: str, rows: pl.DataFrame, covers: str = "", **details: Any) -> Dataset:

@@ -23,6 +23,13 @@ def denominators(data: Dataset, wanted: pl.DataFrame) -> pl.DataFrame:
 
     ``wanted`` has the columns of a slice; its ``sex`` is male, female or all.
     """
+    if data.partial or data.unrated:
+        unrated = pl.DataFrame(
+            list(data.unrated), wanted.select("iso3", "year").schema, orient="row"
+        )
+        wanted = wanted.filter(~pl.col("year").is_in(list(data.partial))).join(
+            unrated, unrated.columns, "anti"
+        )
     own = _with_both_sexes(data.population).join(wanted, SLICE, "semi")
     own = own.with_columns(denominator=pl.lit(data.population_source))
     rest = wanted.join(own, SLICE, "anti").filter(

@@ -67,6 +67,11 @@ IRREGULAR_SCHEMA = pl.Schema(
 """See ``sources.irregular``."""
 
 
+def widened(column: str) -> pl.Expr:
+    """A column of counts whose sum cannot overflow. A user's own may hold fractions."""
+    return pl.col(column) * pl.lit(1, pl.Int64)
+
+
 def causes_present(rows: pl.DataFrame) -> dict[str, frozenset[str]]:
     """The causes that occur in each list."""
     found = rows.group_by("list").agg(pl.col("cause").unique())
@@ -98,7 +103,7 @@ def index(rows: pl.DataFrame, present: Mapping[str, frozenset[str]] | None = Non
         if (chosen := select(named_sets()["external"], name, causes))
     }
     total = having({name: [LISTS[name].total] for name in present})
-    least = pl.col("deaths_min").cast(pl.Int64)
+    least = widened("deaths_min")
     parts = rows.select(
         *SLICE,
         "list",
@@ -106,7 +111,7 @@ def index(rows: pl.DataFrame, present: Mapping[str, frozenset[str]] | None = Non
         rows=pl.lit(1, pl.Int64),
         total=pl.when(total).then(least),
         listed_min=least * ~total,
-        listed_max=pl.col("deaths_max").fill_null(least).cast(pl.Int64) * ~total,
+        listed_max=widened("deaths_max").fill_null(least) * ~total,
         external=least * having(injuries),
         lumped=least * having(lumps),
         age_faults=pl.col("age_fault").cast(pl.Int64),

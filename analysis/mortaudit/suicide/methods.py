@@ -131,6 +131,8 @@ def methods(
     release: str | None = None,
     source: choose.Source = None,
     columns: choose.Columns = None,
+    layout: choose.LayoutFile = None,
+    where: choose.Columns = None,
     sampling: Settings = SAMPLING,
 ) -> Methods:
     """Estimate suicides by method in every Member State, region and income group, and the world.
@@ -151,13 +153,17 @@ def methods(
         release: A stored release. By default, the one that reports use.
         source: Your own deaths, in place of the store.
         columns: Which of its columns are which.
+        layout: How to read it: a layout's file, or a publisher's name.
+        where: The rows of it to keep, such as ``basis=residence``.
         sampling: The sampler's effort and seed.
     """
     by_sex = _by_sex(by)
     if model not in (None, *MODELS):
         raise InputError(f"There is no model {model!r}; use {listing(MODELS, 'or')}.")
     added = None if studies is None else read_studies(studies)
-    data = open_data(source, release, years, columns=columns, country=country)
+    data = open_data(
+        source, release, years, columns=columns, layout=layout, where=where, country=country
+    )
     estimate = Estimate(gather_evidence(data, years), sampling)
     wanted = _member_states(data, country, estimate.evidence.states)
     if added is not None or assumptions:
@@ -200,12 +206,23 @@ def open_data(
     years: Years | None,
     *,
     columns: choose.Columns = None,
+    layout: choose.LayoutFile = None,
+    where: choose.Columns = None,
     country: choose.Country = None,
 ) -> Dataset:
     """The user's own data, or else the release on which statements about the world rest."""
     if source is None:
         return reporting_release(release, None if years is None else window(years))
-    return choose.dataset(source, release=release, columns=columns, country=country, years=years)
+    data = choose.dataset(
+        source,
+        release=release,
+        columns=columns,
+        layout=layout,
+        where=where,
+        country=country,
+        years=years,
+    )
+    return data.answering(["year", "sex", "age"])
 
 
 def gather_evidence(data: Dataset, years: Years | None = None) -> Evidence:

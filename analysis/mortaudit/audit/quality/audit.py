@@ -110,18 +110,22 @@ def quality(
     years: Years | None = None,
     release: str | None = None,
     columns: choose.Columns = None,
-    population: choose.Table | None = None,
+    layout: choose.LayoutFile = None,
+    where: choose.Columns = None,
+    population: choose.Files | None = None,
     small_counts: bool = False,
 ) -> Quality:
     """Audit your own deaths, or any country-year in the store.
 
     Args:
-        source: Your own file or DataFrame. By default, the store.
+        source: Your own files or frame, or what ``read`` made of them. By default, the store.
         country: One ISO3 code or several; for a file with no such column, its country.
         years: A year or a window; for a file with no such column, its year. By default, every
             year of a file or of the countries named, and otherwise the release's last three.
         release: A stored release. By default, the current one.
         columns: Which of the file's columns are which, such as ``cause=CAUSA,deaths=CUENTA``.
+        layout: How to read it: a layout's file, or a publisher's name.
+        where: The rows of it to keep, such as ``basis=residence``.
         population: Your own denominators.
         small_counts: Whether to give exact figures for your own data. By default they all come
             from rounded counts, so that none gives away a count of 1 to 9.
@@ -130,12 +134,17 @@ def quality(
         source,
         release=release,
         columns=columns,
+        layout=layout,
+        where=where,
         country=country,
         years=years,
         population=population,
-        by=("year", "sex"),
         auditing=True,
-    )
+    ).answering(["year", "sex", "age"])
+    if data.slices.schema["listed_min"].is_float():
+        raise InputError(
+            f"{data.name} has fractions of deaths, as a model gives; audit registered deaths."
+        )
     countries, span = data.countries(country), None if years is None else window(years)
     if not (span or countries or data.reading):
         span = data.last_years()

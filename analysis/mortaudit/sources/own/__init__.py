@@ -1,6 +1,8 @@
-"""A user's own deaths, in any ordinary layout, read into the deaths table.
+"""A user's own table, read in three steps.
 
-``files`` opens the source and ``columns`` finds its table. ``cells`` makes an entry of each count,
-``entries`` reads their labels, ``totals`` makes them add up, and ``assemble`` writes the table.
-``reader`` runs these in order.
+1. ``sources.grid`` gives cells, and ``table`` names their columns.
+2. A ``layout`` says how to read them. ``proposal`` completes it, or asks.
+3. ``cells``, ``axes``, ``totals`` and ``assemble`` follow the layout to the deaths table.
+
+``reader`` runs the three, and ``labels``, ``age_labels`` and ``cause_labels`` read single cells.
 """

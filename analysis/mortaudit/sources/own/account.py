@@ -1,4 +1,4 @@
-"""The account of a file's rows: which were used, and what was wrong with any."""
+"""The account of a table's rows: which were used, and what was wrong with any."""
 
 from __future__ import annotations
 
@@ -8,106 +8,127 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from mortaudit.core.errors import InputError
 from mortaudit.core.words import counted, listing
-from mortaudit.sources.dataset import Dataset, Reading
-from mortaudit.sources.own import cause_axis, cells, columns
-from mortaudit.sources.own.columns import Plan
-from mortaudit.sources.own.entries import TOTAL_ROW, Entries
-from mortaudit.sources.own.totals import Resolved
+from mortaudit.sources.dataset import Reading
+from mortaudit.sources.own import axes, cells
+from mortaudit.sources.own.cause_labels import NO_CODE
+from mortaudit.sources.own.entries import Entries, heights
+from mortaudit.sources.own.table import Column, combined, spread
 
+TOTAL_ROW = "a total, checked against its parts"
 _PLACE = ["iso3", "year", "line"]
-_MOST_EXCESS = 0.05
 
 
-def reading(plan: Plan, entries: Entries, resolved: Resolved | None) -> Reading:
-    """What became of each row."""
-    found = entries.cells
-    left_out = dict(found.left_out)
-    if resolved is not None and len(resolved.checks):
-        left_out[TOTAL_ROW] = resolved.checks
-    last = max([found.lines.max(), *(lines.max() for lines in left_out.values())])
-    lacking = cause_axis.uncoded(entries.axes["cause"])
-    repeats, duplicates, mismatches = _repeats(plan, entries), None, None
-    if repeats is not None:
-        lines = _dated(entries, repeats).group_by("iso3", "year", "line")
-        duplicates = lines.agg(deaths=pl.sum("low").cast(pl.Int64)).sort("line")
-    if resolved is not None:
-        counts = pl.col("stated", "parts").cast(pl.Int64)
-        mismatches = _named(resolved.mismatches, entries).select(*_PLACE, counts).sort("line")
-    return Reading(
-        rows=int(last) - plan.header - 1,
-        records=plan.records,
-        left_out=left_out,
-        uncoded=_dated(entries, lacking & (found.low > 0)).select(_PLACE).sort("line"),
+def reading(read: Entries, mismatches: pl.DataFrame | None, in_full: bool) -> Reading:
+    """What became of each row. Only ``in_full`` are records searched for repeats."""
+    written, table, cause = read.cells, read.cells.table, read.axes["cause"]
+    left_out = dict(written.left_out)
+    if mismatches is not None:
+        is_total = np.any([axis.heights[axis.ids] > 0 for axis in read.axes.values()], axis=0)
+        checks = np.setdiff1d(
+            *(written.positions(np.flatnonzero(mask)) for mask in (is_total, ~is_total))
+        )
+        left_out |= {TOTAL_ROW: checks} if len(checks) and not is_total.all() else {}
+        if read.layout.get("selected") == "yes":  # Some causes need not reach the total of all.
+            over_causes = heights(mismatches, {"cause": cause})[:, 0] > 0
+            mismatches = mismatches.filter(
+                ~(pl.lit(pl.Series(over_causes)) & (pl.col("stated") > pl.col("parts")))
+            )
+        mismatches = _named(mismatches.filter(pl.col("row") >= 0), read).select(
+            *_PLACE, pl.col("stated", "parts").round().cast(pl.Int64)
+        )
+    lacking = spread(
+        np.array([bool(n) and cause.values[n].text == NO_CODE for n in cause.nodes]),
+        cause.column.codes,
+    )
+    uncoded = (
+        np.flatnonzero(lacking if written.low is None else lacking & (written.low > 0))
+        if cells.any_true(lacking)
+        else np.zeros(0, int)
+    )
+    duplicates = None
+    if (repeats := _repeats(read, in_full)) is not None:
+        deaths = np.ones(len(repeats)) if written.low is None else written.low[repeats]
+        lines = _named(read.line_up(repeats).with_columns(deaths=deaths), read)
+        duplicates = lines.group_by(_PLACE, maintain_order=True).agg(
+            pl.sum("deaths").cast(pl.Int64)
+        )
+    account = Reading(
+        rows=len(table),
+        records=written.low is None,
+        left_out={why: table.lines(rows) for why, rows in left_out.items()},
+        uncoded=_named(read.line_up(uncoded), read).select(_PLACE),
         duplicates=duplicates,
         mismatches=mismatches,
-        hides="hides" in found.stated,
+        hides=bool(read.layout.get("hidden")),
     )
+    return told(table.name, account, *_slips(read))
 
 
-def refuse_double_counting(data: Dataset) -> None:
-    """Rows that far exceed the file's own totals hold subtotals that could not be recognised."""
-    if data.reading is None or (totals := data.reading.mismatches) is None:
-        return
-    over = totals.filter(pl.col("parts") > pl.col("stated"))
-    if (over["parts"] - over["stated"]).sum() > _MOST_EXCESS * float(
-        data.slices["listed_min"].sum()
-    ):
-        line, stated, parts = over.select("line", "stated", "parts").row(0)
-        raise InputError(
-            f"{data.name}, line {line}: the total is {stated:,}, but its parts sum to {parts:,}; "
-            "remove the rows that are subtotals or repeats, or correct the total."
-        )
-
-
-def _dated(entries: Entries, chosen: np.ndarray) -> pl.DataFrame:
-    return _named(entries.frame(np.flatnonzero(chosen)), entries)
-
-
-def _named(rows: pl.DataFrame, entries: Entries) -> pl.DataFrame:
-    """Add ``iso3``, and ``year`` as a number. A total over years counts under the last."""
-    last_years = [window[1] for window in entries.axes["year"].values[1:]]
-    years = pl.Series([max(last_years), *last_years], dtype=pl.Int32)
-    countries = pl.Series([None, *entries.axes["country"].values[1:]], dtype=pl.String)
+def _named(rows: pl.DataFrame, read: Entries) -> pl.DataFrame:
+    """Add ``iso3`` and ``line``, and ``year`` as a number. A total over years counts under the last."""
+    last_years = [window[1] for window in read.axes["year"].values[1:]]
     return rows.with_columns(
-        iso3=countries.gather(rows["country"]), year=years.gather(rows["year"])
+        iso3=pl.Series([None, *read.axes["country"].values[1:]], dtype=pl.String).gather(
+            rows["country"]
+        ),
+        year=pl.Series([max(last_years), *last_years], dtype=pl.Int32).gather(rows["year"]),
+        line=read.cells.table.lines(rows["row"].to_numpy()),
+    ).sort("row")
+
+
+def _repeats(read: Entries, in_full: bool) -> np.ndarray | None:
+    """The entries that repeat an earlier one; None for records with nothing to tell them apart."""
+    written = read.cells
+    if written.low is not None:
+        # As written, since two ages or two national subdivisions may share a node.
+        labelled = (column for columns in written.labels.values() for column in columns.values())
+        keys, counts = combined(labelled, len(written))[0], written.low > 0
+        return np.flatnonzero(
+            ~pl.Series(keys).is_first_distinct().to_numpy()
+            & counts
+            & (not read.layout.get("repeats"))
+        )
+    if not (in_full and (names := read.layout.named("id"))):
+        return None
+    identifiers = written.table.hashes(names[0])[
+        slice(None) if written.rows is None else written.rows
+    ]
+    keys = identifiers.copy()
+    for key in (
+        "country",
+        "year",
+        "region",
+    ):  # Registers often number their certificates afresh in each.
+        keys *= np.uint64(1_000_003)
+        np.add(keys, read.axes[key].ids, out=keys, casting="unsafe", dtype=np.uint64)
+    ordered = np.sort(keys)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    rows = (
+        np.flatnonzero(
+            pl.Series(keys).is_in(pl.Series(twice).implode()).to_numpy() & (identifiers != 0)
+        )
+        if len(twice)
+        else twice.astype(int)
     )
+    return rows[~pl.Series(keys[rows]).is_first_distinct().to_numpy()]
 
 
-def _repeats(plan: Plan, entries: Entries) -> np.ndarray | None:
-    """Which entries repeat an earlier one; None for records with nothing to tell them apart."""
-    found = entries.cells
-    if plan.records:
-        if found.identifiers is None:
-            return None
-        # Registers often number their certificates afresh in each year and region.
-        places = (entries.axes[key].ids for key in ("country", "year", "region"))
-        keys = cells.hashed([found.identifiers, *places], len(found.lines))
-        ordered = np.sort(keys)
-        twice = ordered[1:][ordered[1:] == ordered[:-1]]
-        repeats = np.zeros(len(keys), bool)
-        if len(twice):
-            rows = np.flatnonzero(
-                pl.Series(keys).is_in(pl.Series(twice).implode()).to_numpy()
-                & (found.identifiers != 0)
+def _slips(read: Entries) -> Iterator[str]:
+    for role in (role for role in ("sex", "age") if role in read.cells.labels):
+        column = read.axes[role].column
+        meanings = (
+            axes.sex_meanings(column)
+            if role == "sex"
+            else axes.age_meanings(column, read.cells, read.layout)
+        )
+        if None in meanings:
+            rows = np.unique(
+                read.cells.positions(
+                    np.flatnonzero(Column(column.codes, meanings).map(lambda one: one is None))
+                )
             )
-            repeats[rows] = ~pl.Series(keys[rows]).is_first_distinct().to_numpy()
-        return repeats
-    # As written, since two ages or two national subdivisions may share a node.
-    written = {role: column.codes for role, column in found.labels.items()}
-    labelled = pl.DataFrame(written | {"detail": found.detail}).to_struct()
-    return ~labelled.is_first_distinct().to_numpy() & (found.low > 0)
-
-
-def remarks(name: str, plan: Plan, read: Reading) -> Iterator[str]:
-    """What every result from this file should say of its rows, with no count and no line."""
-    if read.records:
-        yield f"Each row of {name} is read as one death."
-    elif not plan.layout and (unused := [plan.names[i][:30] for i in plan.unused if plan.names[i]]):
-        yield f"Counts are summed over the columns that are not read: {listing(unused[:8])}."
-    if not plan.layout and (guessed := columns.guesses(plan)):
-        yield f"If these columns are rightly guessed, add them to {columns.option(guessed)}."
+            yield f"The {role} cannot be read, and counts as unknown, in {counted(len(rows), 'row')} (first at {read.cells.table.place(rows[0])})."
 
 
 def told(name: str, read: Reading, *more: str) -> Reading:
@@ -131,7 +152,9 @@ def _account(name: str, read: Reading) -> Iterator[str]:
         faults |= {
             "Totals count deaths that no row shows {}, so a count that those deaths could belong "
             "to is given as bounds.": totals.filter(over),
-            "Totals are less than their parts {}; the parts are used.": totals.filter(~over),
+            "Totals are less than their parts {}; a printed total is used where it answers the question.": totals.filter(
+                ~over
+            ),
         }
     for sentence, found in faults.items():
         if found is not None and found.height:

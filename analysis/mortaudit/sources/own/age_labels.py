@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from mortaudit.codes import ages
+from mortaudit.codes.ranges import Codes
 from mortaudit.sources.own import labels
 from mortaudit.sources.own.labels import Label
 
@@ -25,27 +27,67 @@ class Band(NamedTuple):
 
 
 _FILLER = "age ages aged group grp years year yrs yr y old of de d anos ano ans an jahre jahr and "
-_FILLER += "or e et ou o und than que edad idade deaths pop population"
+_FILLER += (
+    "or e et ou o und than que edad idade deaths pop population from at time death , ar jaar anni"
+)
 _WORDS = {
     **dict.fromkeys(_FILLER.split(), ""),
-    **dict.fromkeys(["-", "to", "a", "bis", "through"], "-"),
+    **dict.fromkeys(["-", "to", "a", "bis", "through", "tot", "~"], "-"),
     **dict.fromkeys("< lt under less below menor menores menos moins unter".split(), "<"),  # noqa: SIM905
-    **dict.fromkeys("+ over older above more plus mas mais mehr alter up".split(), "+"),  # noqa: SIM905
+    **dict.fromkeys(
+        [
+            "+",
+            "over",
+            "older",
+            "above",
+            "more",
+            "plus",
+            "mas",
+            "mais",
+            "mehr",
+            "alter",
+            "up",
+            "upwards",
+            "ouder",
+        ],
+        "+",
+    ),
     **dict.fromkeys(["<=", "≤", "le", "upto", "hasta"], "≤"),
     **dict.fromkeys([">=", "≥", "ge"], "≥"),
     **dict.fromkeys([">", "gt"], ">"),
 }
-_UNITS = {
-    **dict.fromkeys(["month", "months", "mes", "meses", "mois"], 1 / 12),
-    **dict.fromkeys(["week", "weeks"], 7 / 365),
-    **dict.fromkeys(["day", "days", "dia", "dias", "jours"], 1 / 365),
-    **dict.fromkeys(["hour", "hours", "horas"], 1 / 8760),
-}
+_IN_YEARS = {"months": 1 / 12, "weeks": 7 / 365, "days": 1 / 365, "hours": 1 / 8760}
+_IN_YEARS |= {"years": 1, "minutes": 1 / 525_600}
+CENTENARIAN = "years over 100"
 
 
+def unit(text: str) -> str | Label | None:
+    """The unit of age that a word or letter names."""
+    words, units = labels.plain(text), labels.KNOWN["units"].items()
+    named = (name for name, forms in units if labels.pattern(forms).fullmatch(words))
+    return words if words == CENTENARIAN else next(named, labels.common(text))
+
+
+def with_unit(text: str, unit_text: str) -> Band | Label | None:
+    """The age of ``7`` beside ``months``. Such an age under a year is only an infant's."""
+    named, count = unit(unit_text), labels.number(text)
+    if not isinstance(named, str) or count is None:
+        return band(text) if isinstance(named, str) else named
+    if named == "years":
+        return band(text)
+    if named == CENTENARIAN:
+        return _checked(100 + int(count), 101 + int(count))
+    unstated = count in (98, 99, 998, 999) and named != "days"
+    years = 0 if unstated else int(count * _IN_YEARS[named] + 1e-9)
+    return Label.UNKNOWN if count == 999 else _checked(years, years + 1)
+
+
+@lru_cache(maxsize=10_000)
 def band(text: str) -> Band | Label | None:
     """The ages in a label such as ``34``, ``15-19 years``, ``<1``, ``85+`` or ``17_80 y más``."""
     words = labels.plain(text)
+    if labels.says("infant", words):
+        return Band(0, 1)
     if re.fullmatch(r"(999+|998|-1|-9+)(\.0)?", words):
         return Label.UNKNOWN
     if exact := re.fullmatch(r"([0-9]{1,3})(?:[.,][0-9]+)?", words):
@@ -54,38 +96,20 @@ def band(text: str) -> Band | Label | None:
         return _checked(int(half_open[1]), min(float(half_open[2]), OPEN))
     unnumbered = re.sub(r"^[0-9]{1,2} ?[_.):] ?", "", words)
     for candidate in (words, unnumbered):
-        if found := _phrase(candidate) or labels.common(re.sub(r"^age[ _]", "", candidate)):
+        if found := _phrase(candidate) or labels.common(re.sub(r"^age(.*,)?[ _]", "", candidate)):
             return found
     return None
 
 
-def bands(texts: Sequence[str], *, starts: bool = False) -> list[Band | Label | None]:
-    """Read a column's labels together, since each can settle what its neighbours mean.
+def span(one: Band) -> Codes:
+    """A band as hours of age, with which to tell what holds or overlaps it."""
+    return Codes(((round(8760 * one.start), round(8760 * one.end)),))
 
-    With ``starts``, or where bare ages go in fives, each names the start of a band.
-    """
-    found = [band(text) for text in texts]
-    known = sorted({one for one in found if isinstance(one, Band)})
-    single = [one.start for one in known if one.end - one.start == 1]
-    in_fives = all(age < 5 or age % 5 == 0 for age in single)
-    changes: dict[Band | Label | None, Band] = {}
-    if (
-        len(single) >= len(known) - 1
-        and in_fives
-        and sum(age >= 5 for age in single) > 3 - 3 * starts
-    ):
-        edges = sorted({one.start for one in known})
-        ends = dict(pairwise([*edges, OPEN]))
-        changes = {Band(age, age + 1): Band(age, ends[age]) for age in single}
-    else:
-        # In 30-45 beside 45-60, the first ends where the second starts.
-        wide = {one.start for one in known if one.end - one.start > 1}
-        changes = {
-            one: Band(one.start, one.end - 1)
-            for one in known
-            if one.end - one.start > 2 and one.end - 1 in wide
-        }
-    return [changes.get(one, one) for one in found]
+
+def gaps(held: Iterable[Band], within: Iterable[Band] = (Band(0, OPEN),)) -> list[Band]:
+    """The ages, of those ``within``, that no band holds. With none held, ``within`` is merged."""
+    whole, taken = (Codes.of(span(one).spans[0] for one in bands) for bands in (within, held))
+    return [Band(a / 8760, b / 8760) for a, b in (whole - taken).spans if b - a > 48]
 
 
 def show(one: Band) -> str:
@@ -112,6 +136,11 @@ def cells(one: Band) -> int:
     return (ages.FINEST ^ layout(one)) | 1 << cell(one)
 
 
+def mask(held: Iterable[Band]) -> int:
+    """A mask of the cells that any of these bands reaches into."""
+    return reduce(or_, map(cells, held))
+
+
 def _checked(start: float, end: float) -> Band | Label | None:
     if start == 0 and end > OLDEST:
         return Label.TOTAL
@@ -124,10 +153,10 @@ def _phrase(words: str) -> Band | Label | None:
     for token in re.findall(r"[0-9]+|[a-z]+|[<>]=?|[^\s_().]", words):
         if token.isascii() and token.isdigit():
             shape, numbers = shape + "n", [*numbers, int(token)]
-        elif token in _UNITS:
-            units.add(_UNITS[token])
         elif token in _WORDS:
             shape += _WORDS[token]
+        elif (named := unit(token)) in _IN_YEARS and len(token) > 1:
+            units.add(_IN_YEARS[str(named)])
         else:
             return None
     if not numbers or len(units) > 1 or max(numbers) > 999:
@@ -140,11 +169,12 @@ def _phrase(words: str) -> Band | Label | None:
         "<n": (0, first),
         "≤n": (0, first + 1),
         "n<": (0, first + 1),
+        "n+-": (first, math.inf),
         "n+": (first, math.inf),
         "n-": (first, math.inf),
         "≥n": (first, math.inf),
         "+n": (first, math.inf),
         ">n": (first + (first % 5 != 0), math.inf),
     }.get(shape)
-    unit = units.pop() if units else 1
-    return limits and _checked(round(limits[0] * unit, 6), round(limits[1] * unit, 6))
+    scale = units.pop() if units else 1
+    return limits and _checked(round(limits[0] * scale, 6), round(limits[1] * scale, 6))

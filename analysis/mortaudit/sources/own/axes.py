@@ -3,218 +3,348 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import pairwise
+from operator import and_
 from typing import Any
 
 import numpy as np
 
 from mortaudit.codes.ranges import Codes
 from mortaudit.core.errors import InputError
-from mortaudit.core.words import counted, listing, period
-from mortaudit.sources import reference
+from mortaudit.core.years import Window
 from mortaudit.sources.own import age_labels, labels
-from mortaudit.sources.own.age_labels import Band
+from mortaudit.sources.own.age_labels import OPEN, Band
 from mortaudit.sources.own.cells import Cells
 from mortaudit.sources.own.labels import Label
-from mortaudit.sources.own.texts import Column, spread
+from mortaudit.sources.own.layout import Layout, look_up
+from mortaudit.sources.own.table import Column, spread
 
 TOTAL = 0
 """The node at the top of every tree."""
 NO_COUNTRY = "OWN"
 NO_REGION = "(not given)"
-MOST_UNREADABLE = 0.05
-"""Above this share, labels that cannot be read are a wrong column or a subtotal, not slips."""
-_MOST_GROUPS = 5_000
-_DATE = re.compile(
-    r"(?i).*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b.*|\d+[-/.]\d+[-/.]\d+.*"
-)
+MOST_GROUPS = 5_000
 
 
 @dataclass(frozen=True)
 class Axis:
-    """Entry ``i`` is at node ``ids[i]``, which means ``values[ids[i]]``."""
+    """The entries whose label is ``column.texts[i]`` are at node ``nodes[i]``, which means ``values[nodes[i]]``."""
 
-    ids: np.ndarray
+    column: Column
+    nodes: np.ndarray
     values: list[Any]
     parents: np.ndarray
 
     @staticmethod
-    def of(codes: np.ndarray, meanings: Sequence[Hashable]) -> Axis:
-        """A tree with every meaning directly under the total."""
-        nodes = {value: node for node, value in enumerate(dict.fromkeys([Label.TOTAL, *meanings]))}
-        ids = spread(np.array([nodes[meaning] for meaning in meanings], np.int32), codes)
-        return Axis(ids, list(nodes), np.zeros(len(nodes), np.int32))
+    def of(column: Column, meanings: Sequence[Hashable], *more: Hashable) -> Axis:
+        """A tree with every meaning directly under the total. What cannot be read is unknown."""
+        meanings = [Label.UNKNOWN if meaning is None else meaning for meaning in meanings]
+        values = [Label.TOTAL, *sorted({*meanings, *more} - {Label.TOTAL}, key=str)]
+        numbers = {value: node for node, value in enumerate(values)}
+        nodes = np.array([numbers[meaning] for meaning in meanings], np.int32)
+        return Axis(column, nodes, values, np.zeros(len(values), np.int32))
 
-    @staticmethod
-    def absent(length: int) -> Axis:
-        """The axis of a file that does not divide its deaths this way."""
-        return Axis.of(np.zeros(length, np.int8), [Label.TOTAL])
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """Each entry's node."""
+        return spread(self.nodes, self.column.codes)
 
     @cached_property
     def heights(self) -> np.ndarray:
         """How many levels lie below each node."""
         heights = np.zeros(len(self.values), np.int32)
-        while True:
-            raised = heights.copy()
-            np.maximum.at(raised, self.parents[1:], heights[1:] + 1)
-            if (raised == heights).all():
-                return heights
-            heights = raised
+        for _ in self.values:
+            before = heights.copy()
+            np.maximum.at(heights, self.parents[1:], before[1:] + 1)
+            if (before == heights).all():
+                break
+        return heights
+
+    @property
+    def has_totals(self) -> bool:
+        """Whether any label is a total."""
+        return bool(self.sums.any())
+
+    @cached_property
+    def sums(self) -> np.ndarray:
+        """Whether each label is a total. One in its last column may be that of a single part."""
+        texts, wide = self.column.texts, self.heights[self.nodes] > 0
+        if isinstance(texts[0], str) or len(texts[0]) == 1:
+            return wide
+        summed = np.array(
+            [
+                [labels.says_total(text) or text == "all causes" for text in written]
+                for written in texts
+            ]
+        )
+        return np.asarray(wide | summed[:, ~summed.all(axis=0)].any(axis=1))
 
     def lifted(self, height: int) -> np.ndarray:
         """For each node, its highest ancestor of at most this height."""
         nodes = np.arange(len(self.values), dtype=np.int32)
         for _ in range(height):
-            nodes = np.where(
-                self.heights[self.parents[nodes]] <= height, self.parents[nodes], nodes
-            )
+            above = self.parents[nodes]
+            nodes = np.where(self.heights[above] <= height, above, nodes)
         return nodes
 
-    def nested(
-        self,
-        name: str,
-        spans: Mapping[int, Codes],
-        groups: Sequence[int],
-        show: Callable[[Any], str],
-    ) -> Axis:
-        """Put each node under the smallest of ``groups`` that holds it."""
-        if len(groups) > _MOST_GROUPS:
-            raise InputError(f"{name} has over {_MOST_GROUPS:,} ranges; keep only the finest rows.")
+    def seen(self, units: Column) -> np.ndarray:
+        """Whether each unit (the rows) has an entry at each node (the columns)."""
+        seen = np.zeros((len(units.texts), len(self.values)), bool)
+        seen[units.codes, self.ids] = True
+        return seen
+
+    def relations(
+        self, spans: Mapping[int, Codes], groups: Sequence[int], units: Column
+    ) -> tuple[dict[int, int], list[tuple[int, int]]]:
+        """The smallest of ``groups`` that holds each node, and the pairs that merely overlap.
+
+        Only nodes that stand side by side in some unit can count a death twice.
+        """
+        if len(groups) > MOST_GROUPS:
+            raise InputError(
+                f"The table has over {MOST_GROUPS:,} ranges; keep only the finest rows."
+            )
         nodes = np.array(list(spans), np.int32)
-        first = np.array([codes.spans[0][0] for codes in spans.values()])
-        last = np.array([codes.spans[-1][1] for codes in spans.values()])
-        parents, wide = self.parents.copy(), set(groups)
+        first, last = (
+            np.array([(c.spans[0][0], c.spans[-1][1]) for c in spans.values()]).reshape(-1, 2).T
+        )
+        parents, overlaps, seen = {}, [], None
         for group in sorted(groups, key=lambda node: -spans[node].size):
             whole = spans[group]
-            for node in nodes[(first < whole.spans[-1][1]) & (last > whole.spans[0][0])]:
-                if (shared := spans[node] & whole) == whole:
-                    continue
-                if shared == spans[node]:
-                    parents[node] = group
-                elif shared and node in wide:
-                    raise InputError(
-                        f"{name} has rows for {show(self.values[group])[:40]} and for "
-                        f"{show(self.values[node])[:40]}, which overlap; keep those of one."
-                    )
-        return Axis(self.ids, self.values, parents)
+            near = nodes[
+                (first < whole.spans[-1][1]) & (last > whole.spans[0][0]) & (nodes != group)
+            ].tolist()
+            shared = {
+                node: both for node in near if (both := spans[node] & whole) and both != whole
+            }
+            if not shared:
+                continue
+            seen = self.seen(units) if seen is None else seen
+            beside = seen[seen[:, group]].any(axis=0)
+            inside = [node for node, both in shared.items() if both == spans[node]]
+            parents |= dict.fromkeys(inside if beside[inside].any() else (), group)
+            overlaps += [
+                (group, node)
+                for node, both in shared.items()
+                if both != spans[node] and beside[node]
+            ]
+        return parents, overlaps
+
+    def under(self, parents: Mapping[int, int]) -> Axis:
+        """The tree in which these nodes have these parents."""
+        changed = self.parents.copy()
+        changed[list(parents)] = list(parents.values())
+        return replace(self, parents=changed)
 
 
-def countries(name: str, cells: Cells) -> Axis:
-    """The countries. A code that the package does not know is kept as it is."""
-    column = cells.labels.get("country", Column.constant(NO_COUNTRY, len(cells.lines)))
-    meanings = [labels.country(text) or text for text in column.texts]
-    for code, meaning in enumerate(meanings):
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]{2,3}", meaning):
-            raise InputError(
-                f"{name}, line {cells.lines[np.argmax(column.codes == code)]}: {meaning[:40]!r} is "
-                "not a country; write an ISO3 code such as USA."
-            )
-    return Axis.of(column.codes, [meaning.upper() for meaning in meanings])
+def absent(length: int) -> Axis:
+    """The axis of a table that does not divide its deaths this way."""
+    return Axis.of(Column.constant(("total",), length), [Label.TOTAL])
 
 
-def years(name: str, cells: Cells, records: bool) -> Axis:
+def units(cells: Cells) -> Column:
+    """The country and year of each entry."""
+    country = cells.column("country") or Column.constant((NO_COUNTRY,), len(cells))
+    year = cells.column("year") or Column.constant(("",), len(cells))
+    return Column.zipped([country, year])
+
+
+def finest(meanings: Sequence[Any]) -> Any:
+    """What the labels in several columns mean together: the last that is no total."""
+    return next(
+        (meaning for meaning in reversed(meanings) if meaning is not Label.TOTAL), Label.TOTAL
+    )
+
+
+def year_of(written: Sequence[str], layout: Layout) -> Window | Label | None:
+    """The years that an entry's labels stand for."""
+    starts = [layout.get("fiscal").isdigit() and labels.fiscal_year(text) for text in written]
+    return finest(
+        [(s, s) if s else labels.years(text) for s, text in zip(starts, written, strict=True)]
+    )
+
+
+def years(cells: Cells, layout: Layout) -> Axis:
     """The years, each a window, under any longer period that holds them."""
-    column = cells.labels["year"]
-    axis = Axis.of(column.codes, [labels.years(text) for text in column.texts])
-    spans = {n: Codes(((year[0], year[1] + 1),)) for n, year in enumerate(axis.values) if n}
-    groups = [node for node, codes in spans.items() if codes.size > 1 and not records]
-    return axis.nested(name, spans, groups, lambda window: period(*window))
+    column = cells.column("year")
+    assert column
+    axis = Axis.of(column, [year_of(written, layout) for written in column.texts])
+    spans = {
+        n: Codes(((y[0], y[1] + 1),)) for n, y in enumerate(axis.values) if isinstance(y, tuple)
+    }
+    groups = [node for node, codes in spans.items() if codes.size > 1 and cells.low is not None]
+    parents, overlaps = axis.relations(
+        spans, groups, cells.column("country") or Column.constant("", len(cells))
+    )
+    if overlaps:
+        one, other = (column.texts[list(axis.nodes).index(node)][-1][:40] for node in overlaps[0])
+        raise InputError(
+            f"{cells.table.name} has periods that overlap, {one} and {other}; keep some with --where."
+        )
+    return axis.under(parents)
 
 
-def regions(cells: Cells, records: bool, country: Axis) -> Axis:
-    """The regions. The country's own name, or a code with the sum of the rest, is the total."""
-    if (column := cells.labels.get("region")) is None:
-        return Axis.absent(len(cells.lines))
-    nations = {labels.plain(reference.area_names().get(iso3, iso3)) for iso3 in country.values[1:]}
-    nations |= {iso3.lower() for iso3 in country.values[1:]} | {"united states"}
+def months(cells: Cells) -> Axis:
+    """The parts of a year, such as months, under the whole year."""
+    column = cells.column("month") or cells.column("year")
+    assert column
+
+    def part(text: str) -> str | Label:
+        whole = (
+            labels.common(text) is Label.TOTAL
+            if "month" in cells.labels
+            else not labels.months(text)
+        )
+        return Label.TOTAL if whole else labels.key(text)
+
+    return Axis.of(column, [finest(list(map(part, written))) for written in column.texts])
+
+
+def countries(cells: Cells) -> Axis:
+    """The countries. A name that the package does not know is kept as it is."""
+    column = cells.column("country") or Column.constant((NO_COUNTRY,), len(cells))
+    return Axis.of(column, [labels.country(text) or text for *_, text in column.texts])
+
+
+def regions(cells: Cells, layout: Layout) -> Axis:
+    """The regions: under those in any column before theirs, and those said to hold them."""
+    if (column := cells.column("region")) is None:
+        return absent(len(cells))
     spelled: dict[str, str] = {}
 
-    def meaning(text: str) -> str | Label:
-        if not records and (labels.common(text) is Label.TOTAL or labels.plain(text) in nations):
-            return Label.TOTAL
-        return spelled.setdefault(region_key(text), " ".join(text.split())) or NO_REGION
-
-    meanings = [meaning(text) for text in column.texts]
-    if not records and Label.TOTAL not in meanings and len(meanings) > 2:
-        sums = np.bincount(column.codes, cells.low)
-        if 2 * sums.max() == sums.sum() > 200:  # So few deaths could match by chance.
-            meanings[int(sums.argmax())] = Label.TOTAL
-    return Axis.of(column.codes, meanings)
-
-
-def region_key(text: str) -> str:
-    """What two spellings of one region share: ``06`` and ``6``, or ``North`` and ``NORTH``."""
-    key = " ".join(text.casefold().split())
-    return str(int(number[1])) if (number := re.fullmatch(r"([0-9]{1,12})(\.0)?", key)) else key
-
-
-def sexes(name: str, cells: Cells, records: bool, remarks: list[str], slips: list[str]) -> Axis:
-    """The sexes. A code such as 0 or 3 is the total if it holds as many as men and women do."""
-    if (column := cells.labels.get("sex")) is None:
-        return Axis.absent(len(cells.lines))
-    words = {labels.plain(text).removesuffix(".0") for text in column.texts}
-    if "0" in words and "1" in words and "2" not in words:
-        raise InputError(f"{name} codes sex as 0 and 1; write male and female, or 1 and 2.")
-    meanings = [labels.sex(text, words) for text in column.texts]
-    for code, text in enumerate(column.texts):
-        if records or text not in ("0", "3") or "2" not in words:
-            continue
-        sums = np.bincount(column.codes, cells.low, len(meanings))
-        if sums[code] >= sums[[sex in ("male", "female") for sex in meanings]].sum() > 0:
-            meanings[code] = Label.TOTAL
-            remarks.append(f"Sex {text} holds the sum of the others, and is read as both sexes.")
-    return Axis.of(column.codes, _or_unknown(name, cells, "sex", meanings, slips))
-
-
-def ages(name: str, cells: Cells, records: bool, wide: bool, slips: list[str]) -> Axis:
-    """The age bands, under any wider band that holds them."""
-    if (column := cells.labels.get("age")) is None:
-        return Axis.absent(len(cells.lines))
-    few = records and len(cells.lines) < 20  # Ages that go in fives by chance.
-    meanings = (
-        list(map(age_labels.band, column.texts))
-        if few
-        else age_labels.bands(column.texts, starts=wide)
-    )
-    for code, text in enumerate(column.texts):
-        if meanings[code] is None and _DATE.fullmatch(text):
-            raise InputError(
-                f"{name}, line {cells.lines[np.argmax(column.codes == code)]}: the age "
-                f"{text[:40]!r} is a date, as a spreadsheet makes of 1-4; retype it as text."
-            )
-    axis = Axis.of(column.codes, _or_unknown(name, cells, "age", meanings, slips))
-    spans = {
-        node: Codes(((round(8760 * band.start), round(8760 * band.end)),))
-        for node, band in enumerate(axis.values)
-        if isinstance(band, Band)
-    }
-    groups = [n for n in spans if axis.values[n].end - axis.values[n].start >= 1 and not records]
-    return axis.nested(name, spans, groups, age_labels.show)
-
-
-def _or_unknown(
-    name: str, cells: Cells, role: str, meanings: Sequence[Any], slips: list[str]
-) -> list[Any]:
-    """Count slips as unknown, and refuse labels that are too common to be slips."""
-    column = cells.labels[role]
-    if None in meanings:
-        unreadable = np.array([meaning is None for meaning in meanings])[column.codes]
-        first = int(np.argmax(unreadable))
-        text = column.texts[column.codes[first]][:40]
-        if cells.low[unreadable].sum() > max(MOST_UNREADABLE * cells.low.sum(), 1):
-            forms = {
-                "sex": "male, female, unknown or total",
-                "age": "34, 15-19, 85+, unknown or total",
-            }
-            raise InputError(
-                f"{name}, line {cells.lines[first]}: the {role} {text!r} cannot be read; write it "
-                f"as {forms[role]}."
-            )
-        lines = np.unique(cells.lines[unreadable])
-        slips.append(
-            f"The {role} cannot be read, and counts as unknown, in {counted(len(lines), 'row')} "
-            f"(line {listing(lines[:3])}{' ...' * (len(lines) > 3)})."
+    def path(written: Sequence[str]) -> tuple[str, ...]:
+        names = (
+            text for text in written if cells.low is None or labels.common(text) is not Label.TOTAL
         )
-    return [Label.UNKNOWN if meaning is None else meaning for meaning in meanings]
+        return tuple(
+            spelled.setdefault(labels.key(text), " ".join(text.split())) or NO_REGION
+            for text in names
+        )
+
+    paths = {written: path(written) for written in sorted(column.texts)}
+    ends = [one[-1] for one in set(paths.values()) if one]
+    twice = {name for name in ends if ends.count(name) > 1} if len(column.texts[0]) > 1 else set()
+    names = {
+        one: ", ".join(one[::-1]) if one[-1] in twice else one[-1] for one in paths.values() if one
+    }
+    axis = Axis.of(
+        column, [names.get(paths[written], Label.TOTAL) for written in column.texts], NO_REGION
+    )
+    nodes = {value: node for node, value in enumerate(axis.values)}
+    parents = {
+        nodes[name]: nodes[names[one[:-1]]] for one, name in names.items() if one[:-1] in names
+    }
+    for group, within in look_up(layout.holds, list(names.values())).items():
+        parents |= {
+            nodes[name]: nodes[group]
+            for name in look_up(dict.fromkeys(within), list(names.values()))
+        }
+    axis = axis.under(parents)
+    if axis.heights[TOTAL] >= len(axis.values) or axis.heights.max() > axis.heights[TOTAL]:
+        raise InputError(f"In {cells.table.name}, a region is said to hold itself; correct holds.")
+    return axis
+
+
+def levels(column: Column) -> Axis:
+    """The levels of a column that is summed over."""
+    return Axis.of(
+        column, [Label.TOTAL if text == "total" else labels.key(text) for text in column.texts]
+    )
+
+
+def sex_meanings(column: Column) -> list[Any]:
+    """What each label of sex means."""
+    words = {labels.key(text) for written in column.texts for text in written}
+    return [finest([labels.sex(text, words) for text in written]) for written in column.texts]
+
+
+def sexes(cells: Cells) -> Axis:
+    """The sexes."""
+    if (column := cells.column("sex")) is None:
+        return absent(len(cells))
+    meanings = sex_meanings(column)
+    return Axis.of(
+        column, meanings, *[Label.UNKNOWN] * any(isinstance(sex, str) for sex in meanings)
+    )
+
+
+def age_column(cells: Cells, layout: Layout) -> Column | None:
+    """The labels of age. A table of labels named ``COLUMN in 1998-2007`` is for those years only."""
+    if "age" not in cells.labels:
+        return None
+    columns = dict(cells.labels["age"])
+    for owner, meanings in layout.labels.items():
+        dated = re.fullmatch(r"(.+) in ([0-9]{4})-([0-9]{4})", owner)
+        for name in look_up({dated[1]: True}, columns) if dated and "year" in cells.labels else ():
+            both = Column.zipped([columns[name], *cells.labels["year"].values()])
+            meant, within = (
+                look_up(meanings, columns[name].texts),
+                range(int(dated[2]), int(dated[3]) + 1),
+            )  # type: ignore[index]
+            inside = (
+                isinstance(year := year_of(rest, layout), tuple) and year[0] in within
+                for _, *rest in both.texts
+            )
+            texts = [
+                meant.get(text, text) if now else text
+                for (text, *_), now in zip(both.texts, inside, strict=True)
+            ]
+            columns[name] = Column(both.codes, texts).merged()
+    return Column.zipped([*columns.values(), *cells.labels.get("age_unit", {}).values()])
+
+
+def age_meanings(column: Column, cells: Cells, layout: Layout) -> list[Any]:
+    """What each label of age means."""
+    if "age_unit" in cells.labels:
+        return [age_labels.with_unit(written[0], written[-1]) for written in column.texts]
+    if layout.get("packed") == "yes":
+        numbers = [labels.key(written[0]) for written in column.texts]
+        width = max([3, *(len(number) for number in numbers if number.isdigit())])
+        padded = [
+            number.zfill(width) if number.isdigit() and number.strip("0") else ""
+            for number in numbers
+        ]
+        named = look_up(layout.meanings("age_unit"), [*"0123456789"])
+        return [
+            age_labels.with_unit(text[1:], named.get(text[0], "?!"))
+            if text
+            else age_labels.band("" if n.isdigit() else n)
+            for text, n in zip(padded, numbers, strict=True)
+        ]
+    meanings = []
+    for written in column.texts:
+        bands = [age_labels.band(text) for text in written]
+        if all(isinstance(band, Band) for band in bands) and reduce(
+            and_, map(age_labels.span, bands)
+        ):  # type: ignore[arg-type]
+            bands = [Band(max(band[0] for band in bands), min(band[1] for band in bands))]  # type: ignore[index]
+        meanings.append(finest(bands))
+    if layout.get("starts") == "yes":
+        ends = dict(
+            pairwise([*sorted({band.start for band in meanings if isinstance(band, Band)}), OPEN])
+        )
+        return [Band(b.start, ends[b.start]) if isinstance(b, Band) else b for b in meanings]
+    return meanings
+
+
+def age_spans(axis: Axis) -> dict[int, Codes]:
+    """The ages at each node."""
+    return {
+        n: age_labels.span(band) for n, band in enumerate(axis.values) if isinstance(band, Band)
+    }
+
+
+def ages(cells: Cells, layout: Layout, *more: Band | Label) -> tuple[Axis, list[tuple[int, int]]]:
+    """The age bands, under any wider band that holds them; and the pairs that overlap."""
+    if (column := age_column(cells, layout)) is None:
+        return absent(len(cells)), []
+    axis = Axis.of(column, age_meanings(column, cells, layout), *more)
+    spans = age_spans(axis)
+    if cells.low is None:
+        return axis, []
+    groups = [node for node, codes in spans.items() if codes.size >= 8760]
+    parents, overlaps = axis.relations(spans, groups, units(cells))
+    return axis.under(parents), overlaps

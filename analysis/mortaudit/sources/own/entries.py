@@ -2,180 +2,202 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf, prod
 
 import numpy as np
 import polars as pl
 
+from mortaudit.codes import ages
 from mortaudit.core.errors import InputError
-from mortaudit.sources.own import age_labels, axes, cause_axis, columns, labels
-from mortaudit.sources.own.age_labels import Band
-from mortaudit.sources.own.axes import Axis
-from mortaudit.sources.own.cells import Cells, any_of
-from mortaudit.sources.own.columns import Plan
+from mortaudit.sources.own import age_labels, axes, causes, labels
+from mortaudit.sources.own.age_labels import OPEN, Band
+from mortaudit.sources.own.axes import TOTAL, Axis
+from mortaudit.sources.own.cells import Cells
 from mortaudit.sources.own.labels import Label
-from mortaudit.sources.own.texts import spread
+from mortaudit.sources.own.layout import Layout
+from mortaudit.sources.own.table import Column, distinct
+from mortaudit.sources.table import AGE_COLUMNS
 
+UNIT = ["country", "year"]
+PLACE = [*UNIT, "region", "sex"]
+EVERYONE = [Band(0, OPEN)]
 NO_YEAR = "its year cannot be read"
-TOTAL_ROW = "a total, checked against its parts"
-_LESSER_TOTAL = "a subtotal in a column that is not read"
-_UNFIT = "one of several rows that overlap, whose total is used"
-_ALL = slice(None)
 _ABROAD = "a total over countries"
+_UNNAMED = "its cause is not named in a way that can be read"
 
 
 @dataclass(frozen=True)
 class Entries:
-    """Entries as nodes of their axes.
-
-    Attributes:
-        units: The ICD ``revision`` and the age ``bands`` of each ``country`` and ``year``.
-    """
+    """Entries as nodes of their axes. A column that is summed over has the axis ``sum NAME``."""
 
     cells: Cells
+    layout: Layout
     axes: Mapping[str, Axis]
-    units: pl.DataFrame
+    overlaps: Mapping[str, Sequence[tuple[int, int]]]
 
-    def frame(self, chosen: np.ndarray | slice = _ALL) -> pl.DataFrame:
-        """A row for each entry, or for the chosen ones."""
-        nodes = {key: axis.ids for key, axis in self.axes.items()}
-        counts = {"low": self.cells.low, "high": self.cells.high, "line": self.cells.lines}
-        return pl.DataFrame({key: values[chosen] for key, values in (nodes | counts).items()})
+    @property
+    def has_totals(self) -> bool:
+        """Whether any entry is a total or subtotal of others."""
+        return any(axis.has_totals for axis in self.axes.values())
 
-    def spellings(self) -> np.ndarray:
-        """A number for the way in which each entry's totals are written."""
-        found = np.zeros(len(self.cells.lines), np.int64)
-        for role, column in self.cells.labels.items():
-            if role in self.axes:
-                found = found * 1_009 + column.codes * (self.axes[role].ids == axes.TOTAL)
-        return found
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The count at each cell, with its first ``row``. Of Total (States) and Total (All India), it is the larger."""
+        ones = np.ones(len(self.cells))
+        low, high = (
+            ones if bound is None else bound for bound in (self.cells.low, self.cells.high)
+        )
+        spelling = np.zeros(len(ones), np.int64)
+        for axis in (axis for axis in self.axes.values() if axis.has_totals):
+            spelling = spelling * 1_009 + (axis.column.codes + 1) * axis.sums[axis.column.codes]
+        nodes = {key: np.ascontiguousarray(axis.ids) for key, axis in self.axes.items()}
+        rows = self.cells.positions(np.arange(len(ones)))
+        frame = pl.DataFrame(nodes | {"spelling": spelling, "low": low, "high": high, "row": rows})
+        if self.layout.get("repeats") == "once":
+            frame = frame.unique([*nodes, "spelling", "low"], keep="first")
+        summed = frame.group_by(*nodes, "spelling").agg(pl.sum("low", "high"), pl.min("row"))
+        return (
+            summed.sort("low", "row")
+            .unique(list(nodes), keep="last", maintain_order=True)
+            .drop("spelling")
+        )
+
+    @cached_property
+    def by_age(self) -> pl.DataFrame:
+        """The sure deaths of each place and cause, in age cells."""
+        keys, cell = [*PLACE, "cause"], self.age_cells[self.axes["age"].nodes]
+        lookups = {key: (self.axes[key].nodes, self.axes[key].column.codes) for key in keys}
+        return in_cells(lookups, (cell, self.axes["age"].column.codes), self.cells.low)
+
+    @cached_property
+    def age_cells(self) -> np.ndarray:
+        """The cell in which each node of age starts."""
+        bands = self.axes["age"].values
+        return np.array(
+            [age_labels.cell(b) if isinstance(b, Band) else ages.UNKNOWN for b in bands]
+        )
+
+    def line_up(self, rows: np.ndarray) -> pl.DataFrame:
+        """The ``country``, ``year`` and ``row`` of the entries with these numbers."""
+        nodes = {key: self.axes[key].nodes[self.axes[key].column.codes[rows]] for key in UNIT}
+        return pl.DataFrame(nodes | {"row": self.cells.positions(rows)})
 
 
-def read(
-    name: str, plan: Plan, cells: Cells, remarks: list[str], slips: list[str], causes: bool = True
-) -> Entries:
-    """Read the labels. Anything that a reader of the results must know is added to ``remarks``.
+def in_cells(
+    lookups: Mapping[str, tuple[np.ndarray, np.ndarray]],
+    age: tuple[np.ndarray, np.ndarray],
+    deaths: np.ndarray | None,
+) -> pl.DataFrame:
+    """Sum entries into a row of age cells for each set of nodes. Each is given as ``values[codes]``."""
+    width, length = len(AGE_COLUMNS), len(age[1])
+    used = {key: np.unique(values, return_inverse=True) for key, (values, _) in lookups.items()}
+    sizes = [len(nodes) for nodes, _ in used.values()]
+    dense = prod(sizes) * width <= 2 * length + 100_000  # Then counting is quicker than sorting.
+    kind, scale = (np.int32, width) if dense else (np.int64, 1)
+    packed = age[0].astype(kind).take(age[1]) if dense else np.zeros(length, kind)
+    for position, (key, (_, ranks)) in enumerate(used.items()):
+        if sizes[position] > 1:
+            packed += (
+                (ranks * (prod(sizes[position + 1 :]) * scale)).astype(kind).take(lookups[key][1])
+            )
+    if dense:
+        counted = np.bincount(packed, minlength=prod(sizes) * width).reshape(-1, width)
+        present = np.flatnonzero(counted.any(axis=1))
+        sums = (
+            counted
+            if deaths is None
+            else np.bincount(packed, deaths, counted.size).reshape(-1, width)
+        )[present]
+    else:
+        present, row = distinct(packed, prod(sizes))
+        sums = np.bincount(
+            row * np.int64(width) + age[0].take(age[1]), deaths, len(present) * width
+        ).reshape(-1, width)
+    places = zip(used.items(), np.unravel_index(present, sizes), strict=True)
+    nodes = {key: values.astype(np.int32)[ranks] for (key, (values, _)), ranks in places}
+    cells = sums.T.astype(np.int32 if deaths is None else float, order="C")
+    return pl.DataFrame(
+        nodes | {"deaths_min": cells.sum(axis=0)} | dict(zip(AGE_COLUMNS, cells, strict=True))
+    )
 
-    What has a count or a line number is added to ``slips``.
-    """
-    records = plan.records
-    cells = _placeable(name, _with_unlabelled_total(cells, records), records)
-    cells = _with_one_unread_total(cells)
-    country = axes.countries(name, cells)
-    found = {
-        "country": country,
-        "year": axes.years(name, cells, records),
-        "region": axes.regions(cells, records, country),
-        "sex": axes.sexes(name, cells, records, remarks, slips),
-        "age": axes.ages(name, cells, records, bool(plan.spread), slips),
+
+def ages_held(layout: Layout) -> list[Band]:
+    """The ages that the table holds."""
+    bands = [
+        age_labels.band(part) for part in layout.get("ages").replace(";", ",").split(",") if part
+    ]
+    if None in bands:
+        raise InputError(
+            f"ages={layout.get('ages')[:40]} cannot be read; give all, or ages such as 25-34 or 15+."
+        )
+    return age_labels.gaps([], [band for band in bands if isinstance(band, Band)]) or EVERYONE
+
+
+def hidden_deaths(layout: Layout) -> float:
+    """The most that a row can hold if the table leaves it out."""
+    hidden = layout.get("hidden")
+    return inf if hidden in ("any", "causes") else int(hidden) if hidden.isdigit() else 0
+
+
+def read(cells: Cells, layout: Layout, with_causes: bool = True) -> Entries:
+    """Read the labels, and set aside the entries that belong to no country, year or cause."""
+    cells = cells.without(_misplaced(cells, layout, with_causes))
+    if not len(cells):
+        raise InputError(
+            f"{cells.table.name} has no row that can be read as deaths; check --columns."
+        )
+    age, overlaps = axes.ages(cells, layout)
+    if 0 < hidden_deaths(layout) < inf and len(age.values) > 1:
+        unseen = age_labels.gaps([b for b in age.values if isinstance(b, Band)], ages_held(layout))
+        age, overlaps = axes.ages(
+            cells, layout, *unseen, *[Label.UNKNOWN] * (ages_held(layout) == EVERYONE)
+        )
+    trees = {
+        "country": axes.countries(cells),
+        "year": axes.years(cells, layout),
+        "region": axes.regions(cells, layout),
+        "sex": axes.sexes(cells),
+        "age": age,
     }
-    _refuse_numbered_groups(name, plan, found["age"])
-    width = len(found["year"].values)
-    units = country.ids.astype(np.intp)  # The type that NumPy counts and indexes with.
-    units *= width
-    units += found["year"].ids
-    used = np.flatnonzero(np.bincount(units))
-    revision = cause_axis.revisions(name, cells, units) if causes else np.zeros(used[-1] + 1, int)
-    if causes:
-        cause = cause_axis.causes(
-            name, cells, spread(revision.astype(np.int8), units), records, remarks
-        )
-        if not records:
-            disjoint = plan.layout == columns.ANACOD
-            cause = cause_axis.with_subtotals(name, cause, found, cells, remarks, not disjoint)
-        found["cause"] = cause
-    if cells.summed.any():
-        found["summed"] = Axis.of((cells.summed > 0).astype(np.int8), ["part", Label.TOTAL])
-    table = pl.DataFrame(
-        {"country": used // width, "year": used % width, "revision": revision[used]}
-        | {"bands": _layouts(found["age"], units)[used]}
-    )
-    return Entries(cells, found, table.cast(pl.Int32))
+    if cells.low is not None:
+        trees["month"] = axes.months(cells)
+        trees |= {
+            f"sum {name}": axes.levels(column)
+            for name, column in cells.labels.get("sum", {}).items()
+            if len(column.texts) > 1
+            or (layout.get("hidden").isdigit() and name not in layout.where)
+        }
+    crossing = {"age": overlaps}
+    if with_causes:
+        trees["cause"], crossing["cause"] = causes.axis_of(cells, layout)
+    return Entries(cells, layout, trees, crossing)
 
 
-def _with_unlabelled_total(cells: Cells, records: bool) -> Cells:
-    """A count with no label at all, as large as the rest together, is their sum."""
-    varied = {role: column for role, column in cells.labels.items() if len(column.texts) > 1}
-    if records or not varied:
-        return cells
-    bare = ~np.logical_or.reduce([column.map(bool) for column in varied.values()])
-    if not bare.any() or cells.low[bare].sum() < cells.low[~bare].sum():
-        return cells
-    named = {role: column.replaced(bare, "total") for role, column in varied.items()}
-    return replace(cells, labels={**cells.labels, **named})
+def _misplaced(cells: Cells, layout: Layout, with_causes: bool) -> dict[str, np.ndarray]:
+    year = cells.column("year")
+    assert year
+    reasons = {
+        NO_YEAR: year.map(lambda written: axes.year_of(written, layout) in (None, Label.UNKNOWN))
+    }
+    if country := cells.column("country"):
+        reasons[_ABROAD] = country.map(lambda written: labels.common(written[-1]) is Label.TOTAL)
+    if with_causes and layout.get("unnamed") == "ignore":
+        column, meant, _ = causes.meanings(cells, layout)
+        extract = layout.get("covers") != "all"
+        # With rows set aside, a plain Total is no longer the sum of those that are read.
+        unread = [one is None or (one is Label.TOTAL and extract) for one in meant]
+        reasons[_UNNAMED] = Column(column.codes, unread).map(bool)
+    return reasons
 
 
-def _with_one_unread_total(cells: Cells) -> Cells:
-    """Where columns that are not read hold totals, keep the grand one, and its parts if all fit.
-
-    Nothing says which of those parts are subtotals of others, so an excess is taken for that.
-    """
-    if not cells.summed.any():
-        return cells
-    keys, low, level = list(cells.labels), pl.col("low"), pl.col("level")
-    rows = pl.DataFrame(
-        {role: column.codes for role, column in cells.labels.items()}
-        | {"level": cells.summed, "wording": cells.wording, "low": cells.low, "high": cells.high}
-    )
-    # Of Total (States) and Total (All India), the grand total is the larger.
-    rows = rows.with_columns(sum=low.sum().over(*keys, "wording"))
-    best = pl.col("wording").sort_by("level", "sum", "wording").last().over(keys)
-    rows = rows.with_columns(grand=(level > 0) & (pl.col("wording") == best))
-    room = pl.when("grand").then("high").otherwise(0).sum().over(keys)
-    excess = ((low * (level == 0)).sum().over(keys) > room) & pl.col("grand").any().over(keys)
-    known = (pl.col("grand") & (low == pl.col("high"))).any().over(keys)
-    lesser, unfit = rows.select(
-        lesser=(level > 0) & ~pl.col("grand"), unfit=(level == 0) & known & excess.any()
-    )
-    kept = cells.without(lesser.to_numpy(), _LESSER_TOTAL)
-    return kept.without(unfit.filter(~lesser).to_numpy(), _UNFIT)
+def heights(frame: pl.DataFrame, trees: Mapping[str, Axis]) -> np.ndarray:
+    """The height of each entry's node on each axis, with a row for each entry."""
+    return np.column_stack([axis.heights[frame[key].to_numpy()] for key, axis in trees.items()])
 
 
-def _placeable(name: str, cells: Cells, records: bool) -> Cells:
-    """Leave out the entries that belong to no country or year."""
-    if "country" in cells.labels:
-        column = cells.labels["country"]
-        summed = column.map(lambda text: labels.common(text) is Label.TOTAL or text == "World")
-        cells = cells.without(summed, _ABROAD)
-    if records:
-        totals = (column.map(labels.says_total) for column in cells.labels.values())
-        cells = cells.without(any_of(totals, len(cells.lines)), "a total among single deaths")
-    if not len(cells.lines):
-        raise InputError(f"{name} has no row that can be read as deaths; check --columns.")
-    column = cells.labels["year"]
-    lacking = column.map(lambda text: labels.years(text) in (None, Label.UNKNOWN))
-    if lacking.sum() > max(axes.MOST_UNREADABLE * len(lacking), 1) or lacking.all():
-        first = int(np.argmax(lacking))
-        text = column.texts[column.codes[first]][:40]
-        raise InputError(
-            f"{name}, line {cells.lines[first]}: the year {text!r} cannot be read; give every row "
-            "a year of four digits."
-        )
-    cells = cells.without(lacking, NO_YEAR)
-    if all(labels.years(text) is Label.TOTAL for text in cells.labels["year"].texts):
-        raise InputError(f"{name} names no year; drop that column and give --years.")
-    return cells
-
-
-def _refuse_numbered_groups(name: str, plan: Plan, age: Axis) -> None:
-    bands = [band for band in age.values if isinstance(band, Band)]
-    title = plan.names[plan.roles["age"]] if "age" in plan.roles else ""
-    grouped = any(word in title.lower() for word in ("group", "grup", "band", "grp"))
-    if grouped and len(bands) > 5 and all(b.end - b.start == 1 and b.end <= 30 for b in bands):
-        raise InputError(
-            f"{name} numbers the groups in {title[:40]}; write their ages, such as 15-19."
-        )
-
-
-def _layouts(age: Axis, units: np.ndarray) -> np.ndarray:
-    """For each unit, the finest layout that splits none of its finest bands."""
-    width = len(age.values)
-    seen = np.zeros((units.max() + 1, width), bool)
-    seen[units, age.ids] = True
-    divided = np.zeros_like(seen)
-    for node in range(1, width):
-        divided[:, age.parents[node]] |= seen[:, node]
-    own = [age_labels.layout(band) if isinstance(band, Band) else -1 for band in age.values]
-    layouts: np.ndarray = np.bitwise_and.reduce(np.where(seen & ~divided, own, -1), axis=1)
-    return layouts & age_labels.layout(Band(0, 1))
+def at_total(trees: Mapping[str, Axis], *but: str) -> list[pl.Expr]:
+    """The total's node, for every axis but some."""
+    return [pl.lit(TOTAL, pl.Int32).alias(key) for key in trees if key not in but]

@@ -3,94 +3,217 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from mortaudit.codes import ages
 from mortaudit.core.errors import InputError
+from mortaudit.core.words import listing
 from mortaudit.core.years import Window
-from mortaudit.sources import table
-from mortaudit.sources.own import age_labels, axes, scope
+from mortaudit.sources import reference, table
+from mortaudit.sources.dataset import Dataset
+from mortaudit.sources.own import age_labels, labels
 from mortaudit.sources.own.age_labels import OPEN, Band
 from mortaudit.sources.own.axes import NO_REGION, TOTAL
-from mortaudit.sources.own.entries import Entries
+from mortaudit.sources.own.entries import EVERYONE, PLACE, Entries
 from mortaudit.sources.own.labels import Label
+from mortaudit.sources.population import UN, denominators
 
 _SUMMED = [pl.sum("population", *table.AGE_COLUMNS), pl.col("bands").bitwise_and()]
 _MOST_UNMATCHED = 0.05
 """The share of deaths that may lie in regions with no population, such as ``abroad``."""
+_SAME_COUNTRY = (0.8, 1.25)
+"""A population within this ratio of the UN's is that of the whole country."""
 
 
-def from_entries(name: str, entries: Entries, held: Sequence[Band], repeated: bool) -> pl.DataFrame:
+def from_entries(read: Entries, held: Sequence[Band], beside_deaths: bool) -> pl.DataFrame:
     """The population of the ``held`` ages in each place and period; ``first`` is its first year.
 
-    With ``repeated``, the figures stand beside the deaths, once for each cause.
+    Figures ``beside_deaths`` stand once for each cause and month, and must agree.
     """
-    nodes, keys = entries.axes, ["country", "year", "region", "sex"]
-    frame = entries.frame().filter(pl.col("low") == pl.col("high"), pl.col("year") != TOTAL)
-    if "summed" in nodes:
-        summed = pl.col("summed") == TOTAL
-        frame = frame.filter(summed == summed.any().over(*keys, "age"))
-    figures = frame.group_by(*keys, "age").agg(
-        low=pl.max("low") if repeated else pl.sum("low"), ways=pl.col("low").n_unique()
+    cells, trees = read.cells, {key: axis for key, axis in read.axes.items() if key != "month"}
+    assert cells.low is not None
+    frame = pl.DataFrame(
+        {key: np.ascontiguousarray(axis.ids) for key, axis in trees.items()}
+        | {"people": cells.low, "age_label": trees["age"].column.codes.copy()}
     )
-    if repeated and (figures["ways"] > 1).any():  # They differ by a column that is not read.
-        figures = figures.clear()
-    twice = frame.filter(pl.struct(*keys, "age").is_duplicated())
-    if not repeated and twice.height and len(np.unique(entries.cells.detail)) == 1:
-        raise InputError(f"{name}, line {twice['line'][-1]}, repeats an earlier row; keep one.")
-    found = []
-    for place, rows in figures.group_by(keys):
-        iso3, window, region, sex = (
-            nodes[key].values[n] for key, n in zip(keys, place, strict=True)
+    exact = cells.low == cells.high
+    if not beside_deaths:
+        _refuse_faults(read, frame, exact)
+    keys, people = list(trees), pl.col("people")
+    frame = (
+        frame.filter(exact, pl.col("year") != TOTAL)
+        .group_by(*keys, "age_label")
+        .agg(people.first(), agreed=people.n_unique() == 1)
+    )
+    frame = frame.group_by(keys).agg(people.sum(), pl.all("agreed")).filter("agreed").drop("agreed")
+    for key in (key for key in keys if key.startswith("sum ")):
+        keys.remove(key)
+        total, levels = (
+            pl.col(key) == TOTAL,
+            sum(not labels.common(str(level)) for level in trees[key].values[1:]),
         )
-        people = _by_age(dict(rows.select("age", "low").iter_rows()), nodes["age"], held, repeated)
-        if people and sex is not Label.UNKNOWN:
-            region, sex = (
-                "" if region is Label.TOTAL else region,
-                "all" if sex is Label.TOTAL else sex,
-            )
-            found.append((iso3, region, window[1], sex, *people, window[0]))
-    return pl.DataFrame(
-        found, pl.Schema({**table.POPULATION_SCHEMA, "first": pl.Int32()}), orient="row"
+        whole = pl.when((~total).sum() >= levels).then(people.filter(~total).sum())
+        frame = (
+            frame.group_by(keys)
+            .agg(people=pl.coalesce(people.filter(total).first(), whole))
+            .drop_nulls()
+        )
+    places = frame.select(PLACE).unique().with_row_index("place")
+    frame, age = frame.join(places, PLACE), trees["age"]
+    counts = np.full((places.height, len(age.values)), np.nan)
+    counts[frame["place"].to_numpy(), frame["age"].to_numpy()] = frame["people"].to_numpy()
+    total, bands, by_age = _by_age(counts, read, held, beside_deaths)
+
+    def text(key: str, whole: str) -> pl.Expr:
+        names = [
+            whole,
+            *(value if isinstance(value, str) else None for value in trees[key].values[1:]),
+        ]
+        return pl.lit(pl.Series(names, dtype=pl.String)).gather(key)
+
+    first, last = (
+        pl.Series([None, *(window[end] for window in trees["year"].values[1:])], dtype=pl.Int32)
+        for end in (0, 1)
     )
+    named = places.select(
+        iso3=text("country", ""),
+        region=text("region", ""),
+        year=pl.lit(last).gather("year"),
+        sex=text("sex", "all"),
+        population=total,
+        bands=pl.lit(pl.Series(bands, dtype=pl.Int32)),
+        **dict(zip(table.AGE_COLUMNS, by_age.T, strict=True)),
+        first=pl.lit(first).gather("year"),
+    )
+    return named.filter(pl.col("population").fill_nan(0) > 0).drop_nulls("sex")
+
+
+def _refuse_faults(read: Entries, frame: pl.DataFrame, exact: np.ndarray) -> None:
+    """A population that lacks one of its parts would give too high a rate."""
+    lacking = ~exact
+    for axis in (read.axes["age"], read.axes["sex"]):
+        lacking &= np.array(
+            [
+                value is not Label.UNKNOWN and (n != TOTAL or len(axis.values) == 1)
+                for n, value in enumerate(axis.values)
+            ]
+        )[axis.ids]
+    twice = ~frame.drop("people").to_struct().is_first_distinct().to_numpy()
+    faults = {
+        ": a population is blank or hidden; give its number, or 0 if there is no one": lacking,
+        ", repeats an earlier row; keep one": twice,
+    }
+    for fault, faulty in faults.items():
+        if faulty.any():
+            place = read.cells.table.place(int(read.cells.positions(np.flatnonzero(faulty)).min()))
+            raise InputError(f"{read.cells.table.name}, {place}{fault}.")
 
 
 def _by_age(
-    counts: Mapping[int, float], axis: axes.Axis, held: Sequence[Band], repeated: bool
-) -> tuple | None:
-    """A total, a layout and cells; None if the figures are not for the held ages."""
-    wider = {int(axis.parents[node]) for node in counts if node != TOTAL}
-    bands = {
-        axis.values[n]: count
-        for n, count in counts.items()
-        if n not in wider and isinstance(axis.values[n], Band)
-    }
-    inside = {
-        b: n for b, n in bands.items() if any(h.start <= b.start and b.end <= h.end for h in held)
-    }
-    width = sum(min(b.end, 85) - min(b.start, 85) for b in inside)
-    whole = width == sum(min(h.end, 85) - min(h.start, 85) for h in held)
-    whole &= max((b.end for b in inside), default=0) >= min(held[-1].end, 90)
-    cells, layout = np.zeros(len(table.AGE_COLUMNS)), ages.FINEST
-    if whole and inside:
-        for band, count in inside.items():
-            cells[age_labels.cell(band)] += count
-            layout &= age_labels.layout(band)
-    everyone = list(held) == [Band(0, OPEN)]
-    total = counts.get(TOTAL) if everyone or repeated else None
-    total = total or cells.sum()
-    return (total, layout if cells.any() else 1, *cells) if total else None
+    counts: np.ndarray, read: Entries, held: Sequence[Band], beside_deaths: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each place's total, layout and cells. ``counts`` has a row for each place and a column for each node."""
+    axis = read.axes["age"]
+    bands = [
+        band if isinstance(band, Band) and not age_labels.gaps(held, [band]) else None
+        for band in axis.values
+    ]
+    finest = ~np.isnan(counts) & np.array([band is not None for band in bands])
+    for node in np.argsort(axis.heights)[:-1]:
+        finest[:, axis.parents[node]] &= np.isnan(counts[:, node])
+    widths = np.array([min(b.end, 85) - min(b.start, 85) if b else 0 for b in bands])
+    ends = np.array([band.end if band else 0 for band in bands])
+    whole = np.isclose(
+        finest @ widths, sum(min(h.end, 85) - min(h.start, 85) for h in held), atol=0.01
+    )
+    whole &= (finest * ends).max(axis=1, initial=0) >= min(held[-1].end, 90)
+    finest &= whole[:, None]
+    cells = np.where(finest, counts, 0) @ np.eye(len(table.AGE_COLUMNS))[read.age_cells]
+    layouts = np.bitwise_and.reduce(
+        np.where(finest, [age_labels.layout(b) if b else 0 for b in bands], ages.FINEST), axis=1
+    )
+    printed = (
+        counts[:, TOTAL]
+        if list(held) == EVERYONE or beside_deaths
+        else np.full(len(counts), np.nan)
+    )
+    return np.where(printed > 0, printed, cells.sum(axis=1)), np.where(whole, layouts, 1), cells
 
 
-def matched(
+def attach(data: Dataset, own: tuple[str, pl.DataFrame] | None, held: Sequence[Band]) -> Dataset:
+    """The data set with its denominators: its own if it has any, else the UN's where they fit."""
+    everyone = list(held) == EVERYONE
+    aged = "" if everyone else f", ages {listing(map(age_labels.show, held))}"
+    exact = everyone and not data.periods
+    if own is None or own[1].is_empty():
+        if exact or not data.whole_population:
+            return data
+        people = _from_un(data.slices, data.periods, held)
+        return replace(data, population=people, population_source=UN + aged, whole_population=False)
+    name, figures = own
+    people = _matched(figures, data.slices, data.periods)
+    if not people.join(data.slices, ["iso3", "year"], "semi").height:
+        raise InputError(
+            f"{name} has no population for the countries and years of the deaths; add it."
+        )
+    _refuse_too_few(name, people, data)
+    remarks, regions = [], data.slices.filter(~pl.col("region").is_in(["", NO_REGION]))
+    lacking = regions.join(people, table.UNIT, "anti")["region"].unique().sort()
+    if len(lacking) and people.filter(pl.col("region") != "").height:
+        shown = [*(region[:40] for region in lacking[:5]), *["others"] * (len(lacking) > 5)]
+        remarks.append(f"{name} has no population, in some or all years, for {listing(shown)}.")
+    national = data.national and (not exact or _is_national(people))
+    return replace(
+        data,
+        population=people,
+        population_source=name + aged,
+        whole_population=data.whole_population and exact and national,
+        national=national,
+        remarks=(*data.remarks, *remarks),
+    )
+
+
+def deaths_held(data: Dataset) -> pl.DataFrame:
+    """The ``deaths`` of each ``iso3`` and ``year``."""
+    sums = data.slices.filter("counted").group_by("iso3", "year").agg(pl.sum("listed_min", "total"))
+    return sums.select(
+        "iso3", "year", deaths=pl.when(pl.col("total") > 0).then("total").otherwise("listed_min")
+    )
+
+
+def _refuse_too_few(name: str, people: pl.DataFrame, data: Dataset) -> None:
+    nations = people.filter(region="").group_by("iso3", "year").agg(pl.sum("population"))
+    if (
+        over := deaths_held(data)
+        .join(nations, ["iso3", "year"])
+        .filter(pl.col("deaths") > pl.col("population"))
+    ).height:
+        raise InputError(
+            f"{name} has fewer people than there are deaths in {over['year'].min()!s}; give persons, not thousands."
+        )
+
+
+def _is_national(people: pl.DataFrame) -> bool:
+    both_sexes = pl.coalesce(
+        pl.col("population").filter(sex="all").first(), 2 * pl.mean("population")
+    )
+    sums = people.filter(region="").group_by("iso3", "year").agg(own=both_sexes)
+    both = sums.join(reference.bundled("un_totals.parquet"), ["iso3", "year"])
+    return sums.height > 0 and bool(
+        (both["own"] / both["population"]).is_between(*_SAME_COUNTRY).all()
+    )
+
+
+def _matched(
     people: pl.DataFrame, slices: pl.DataFrame, periods: Mapping[int, Window]
 ) -> pl.DataFrame:
     """Name regions as the deaths do, and add the country where its regions make it up."""
-    names = {axes.region_key(region): region for region in slices["region"].unique()}
+    names = {labels.key(region): region for region in slices["region"].unique()}
     renamed = {
-        region: names.get(axes.region_key(region), region) for region in people["region"].unique()
+        region: names.get(labels.key(region), region) for region in people["region"].unique()
     }
     people = _over_periods(people.with_columns(pl.col("region").replace(renamed)), periods)
     deaths = slices.filter(~pl.col("region").is_in(["", NO_REGION]))
@@ -132,14 +255,12 @@ def _over_periods(people: pl.DataFrame, periods: Mapping[int, Window]) -> pl.Dat
     return pl.concat(found, how="diagonal")
 
 
-def from_un(
+def _from_un(
     slices: pl.DataFrame, periods: Mapping[int, Window], held: Sequence[Band]
 ) -> pl.DataFrame:
     """The UN's population of the held ages, summed over pooled years."""
-    from mortaudit.sources.dataset import Dataset
-    from mortaudit.sources.population import denominators
 
-    if not scope.fits_cells(held, range(0, 100, 5)):
+    if not all(edge in (*range(0, 100, 5), OPEN) for band in held for edge in band):
         return table.POPULATION_SCHEMA.to_frame()
     wanted = [
         (iso3, "", year, sex)
@@ -150,7 +271,7 @@ def from_un(
     nothing = Dataset.from_rows("", table.SCHEMA.to_frame())
     schema = {key: table.SCHEMA[key] for key in table.SLICE}
     people = denominators(nothing, pl.DataFrame(wanted, schema, orient="row").unique())
-    mask = scope.mask(held)
+    mask = age_labels.mask(held)
     cells = [pl.col(name) * (mask >> cell & 1) for cell, name in enumerate(table.AGE_COLUMNS)]
     people = people.with_columns(cells).with_columns(
         population=pl.sum_horizontal(table.AGE_COLUMNS), first="year"

@@ -1,305 +1,353 @@
-"""A user's file or DataFrame, read into the deaths table."""
+"""A user's tables, read once into a data set."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from mortaudit.codes import ranges
-from mortaudit.codes.ranges import EVERYTHING, Codes
-from mortaudit.codes.sets import named_sets
+from mortaudit.codes.sets import CodeSet
 from mortaudit.core.errors import InputError
 from mortaudit.core.progress import step
-from mortaudit.core.words import listing, period
+from mortaudit.core.words import listing, period, periods
 from mortaudit.core.years import Window
-from mortaudit.sources import reference
+from mortaudit.sources import reference, table
 from mortaudit.sources.dataset import Dataset, SourceFile
 from mortaudit.sources.own import (
     account,
-    assemble,
-    cause_labels,
+    age_labels,
+    causes,
     cells,
-    columns,
-    denominators,
     entries,
-    files,
+    labels,
     people,
+    proposal,
     scope,
-    totals,
     who_raw,
 )
-from mortaudit.sources.own.age_labels import Band
-from mortaudit.sources.own.axes import NO_COUNTRY, NO_REGION, TOTAL
-from mortaudit.sources.own.cause_axis import Cause
-from mortaudit.sources.own.entries import Entries
-from mortaudit.sources.own.labels import NO_LIMIT, Label
-from mortaudit.sources.own.texts import Column
+from mortaudit.sources.own import layout as layouts
+from mortaudit.sources.own.assemble import Assembly
+from mortaudit.sources.own.axes import NO_COUNTRY
+from mortaudit.sources.own.cause_labels import LISTS, NEVER_UNDERLYING
+from mortaudit.sources.own.draft import Draft, OpenQuestions, Question
+from mortaudit.sources.own.layout import Amendments, Layout, look_up
 
-SPLIT = ("year", "region", "sex")
-_WONDER_HIDES = 9
+_EVERY_COLUMN = ("year", "region", "sex", "age")
+_MOST_EXCESS = 0.05
+_TOO_FEW = 0.1
+"""Deaths under this share of the UN's are those of part of a country or year."""
 
 
-def read(
-    source: Any,
-    *,
-    mapping: str | Mapping[str, str] | None = None,
-    countries: Sequence[str] = (),
-    years: Window | None = None,
-    population: Any = None,
-    by: Collection[str] = SPLIT,
-) -> Dataset:
-    """Read deaths, and their population if there is one.
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What a user says of a source. ``countries`` and ``years`` stand in for columns that it lacks.
 
-    Args:
-        source: A path, or a pandas or Polars DataFrame.
-        mapping: ``--columns``.
-        countries: ``--country``, which stands in for a column that the file lacks.
-        years: ``--years``, likewise.
-        population: ``--population``.
-        by: The columns that the result will keep apart. Deaths that a file counts only in a
-            total over one of these widen the bounds of each part; otherwise the total is exact.
+    Attributes:
+        auditing: Whether faults that an audit reports, such as repeated rows, are let through.
+        in_full: Whether to do what only an audit needs: hash the files and look for repeated records.
     """
-    given = columns.mapping(mapping)
+
+    layout: str | PathLike[str] | None = None
+    columns: Amendments = None
+    where: Amendments = None
+    countries: Sequence[str] = ()
+    years: Window | None = None
+    population: Any = None
+    auditing: bool = False
+    in_full: bool = True
+
+
+@dataclass
+class Attempt:
+    """How far a source could be read. ``data`` is None while a question blocks it."""
+
+    draft: Draft
+    people: Draft | None = None
+    data: Dataset | None = None
+    doubts: list[Question] = field(default_factory=list)
+
+    @property
+    def questions(self) -> list[Question]:
+        """Every open question, of the deaths and then of the population."""
+        of_people = self.people.questions if self.people else []
+        named = [
+            replace(q, text=f"In {self.people.table.name}: {q.text}")
+            for q in of_people
+            if self.people
+        ]
+        return [*self.draft.questions, *named, *self.doubts]
+
+
+def read(source: Any, options: Options) -> Dataset:
+    """The data set, or the questions that must be answered first."""
     with step("Reading your file"):
-        opened = files.open_source(source)
-        plan = columns.plan(opened, given)
-        if plan.layout == columns.WHO_RAW:
-            data, held, inside = who_raw.read(opened, plan), list(denominators.EVERYONE), None
-            assert data.reading
-            remarks = tuple(account.remarks(opened.name, plan, data.reading))
-            data = replace(data, remarks=remarks, reading=account.told(opened.name, data.reading))
-        else:
-            data, held, inside = _table(opened, plan, countries, years, by)
-        if population is not None:
-            inside = denominators.from_file(population, data, given, held)
-        return denominators.attach(data, inside, held)
+        tried = attempt(source, options)
+    if tried.data is None:
+        raise OpenQuestions(tried.draft.table.name, tried.questions)
+    return tried.data
 
 
-def _table(
-    opened: files.Opened,
-    plan: columns.Plan,
-    countries: Sequence[str],
-    years: Window | None,
-    by: Collection[str],
-) -> tuple[Dataset, list[Band], tuple[str, pl.DataFrame] | None]:
-    name, remarks, slips = opened.name, list[str](), list[str]()
-    written, beside = cells.read(name, plan)
-    found = entries.read(name, plan, _completed(name, written, countries, years), remarks, slips)
-    stated, axes = found.cells.stated, found.axes
-    # With no total, rows that WONDER leaves out are known only from its footer.
-    hides = (
-        "hides" in stated and not ((found.cells.low > 0) & (found.cells.low <= _WONDER_HIDES)).any()
-    )
-    frame, shown, resolved = found.frame(), found.frame(slice(0)), None
-    has_totals = not plan.records and any(
-        axis.heights[axis.ids].any() for axis in axes.values() if axis.heights[TOTAL]
-    )
-    if plan.records or not (has_totals or hides):
-        parts = frame.with_columns(
-            remainder=False, cap=pl.lit(None, pl.Float64), within=pl.lit(None, pl.Int32)
-        )
-    else:
-        frame = frame.with_columns(spelling=found.spellings())
-        if hides and not has_totals:
-            frame = _with_open_totals(frame, found)
-            remarks.append(
-                "The export leaves out counts under 10 and has no totals, so sums are lower bounds."
+def attempt(source: Any, options: Options) -> Attempt:
+    """Read a source as far as its open questions allow."""
+    said = layouts.amendments(options.columns, options.where)
+    own = said.over(layouts.load(options.layout)) if options.layout else said
+    name, sheets = proposal.open_sheets(source, own)
+    layout = own if options.layout else own.over(proposal.recognise(sheets, own))
+    draft = proposal.table_of(name, sheets, layout)
+    draft.auditing = options.auditing
+    tried = Attempt(draft)
+    if options.population is not None:
+        tried.people = _people(options.population, draft, said)
+    if who_raw.has_deaths(draft.table):
+        if said.asked or said.where or said.labels:
+            raise InputError(
+                f"{name} has WHO's own layout, which cannot be amended; drop --columns and --where."
             )
-        resolved = totals.resolve(frame, axes, hides)
-        parts, shown = resolved.parts, _shown(frame, found)
-    covers = _covers(found, remarks)
-    pooled = _pooled(name, parts, found, years, remarks)
-    held = _held(parts, found, covers, remarks)
-    windows = axes["year"].values[1:]
-    cut = years is not None and any(first < years[0] or last > years[1] for first, last in windows)
-    shape = assemble.Shape(
-        axes,
-        found.units,
-        covers,
-        total_is_covers="covers" in stated or len(axes["cause"].values) == 2,
-        split={*by, *["year"] * cut},
-        hidden_rows=_WONDER_HIDES * (hides and not has_totals),
-    )
-    with ThreadPoolExecutor(1) as beside_it:
-        accounting = beside_it.submit(account.reading, plan, found, resolved)
-        rows, unknown = assemble.rows(parts, shown, shape)
-    data = Dataset.from_rows(name, rows)
-    texts = {
-        cause_labels.LISTS[rev]: ranges.as_text(codes, rev) for rev, codes in (covers or {}).items()
-    }
-    slices = pl.concat(
-        [
-            data.slices.with_columns(covers=pl.col("list").replace_strict(texts, default="")),
-            unknown.with_columns(counted=True, covers=pl.lit("")),
-        ],
-        how="diagonal",
-    ).with_columns(pl.col(pl.Int64).exclude("total").fill_null(0))
-    national = _is_national(found, remarks)
-    sexes = {sex for sex in axes["sex"].values if isinstance(sex, str)}
-    if len(sexes) == 1:
-        remarks.append(
-            f"The file holds only {sexes.pop()} deaths; counts and rates are for that sex."
+        data, held, beside = who_raw.read(draft.table), entries.EVERYONE, None
+    else:
+        proposal.complete(draft, options.countries, options.years)
+        data = None if draft.questions else _deaths(tried, options)
+        held = entries.ages_held(layout)
+        beside = _people_beside(draft) if data else None
+    if tried.people:
+        beside = _own_people(tried.people, draft, data, held)
+    if data and not any(question.blocks for question in tried.questions):
+        files = tuple(
+            SourceFile(sheet.file, sheet.sha256() if options.in_full else "", data.reading.rows)
+            for sheet in {s.file: s for s in sheets}.values()
+            if data.reading
         )
-    read = account.told(name, accounting.result(), *slips)
-    data = replace(
+        tried.data = _with_enough_deaths(
+            people.attach(replace(data, files=files), beside, held), tried
+        )
+    return tried
+
+
+def _people(source: Any, deaths: Draft, said: Layout) -> Draft:
+    """The population's table. What was said of a column applies to whichever table has it."""
+    layout = (deaths.layout.population or Layout()).over(Layout())
+    name, sheets = proposal.open_sheets(source, layout)
+    draft = proposal.table_of(name, sheets, layout, "population")
+
+    def has(one: Draft, column: str) -> bool:
+        return bool(look_up({column: 0}, one.table.names))
+
+    shared = [
+        (role, text)
+        for role, text in said.asked
+        if has(draft, text) and role not in ("deaths", "cause")
+    ]
+    layout.asked = [*shared, *layout.asked]
+    layout.where |= {column: kept for column, kept in said.where.items() if has(draft, column)}
+    layout.labels = layouts.first_of(
+        layout.labels, {owner: dict(meant) for owner, meant in said.labels.items()}
+    )
+    deaths.layout.asked = [
+        pair for pair in deaths.layout.asked if pair not in shared or has(deaths, pair[1])
+    ]
+    deaths.layout.where = {
+        c: kept for c, kept in deaths.layout.where.items() if has(deaths, c) or not has(draft, c)
+    }
+    deaths.layout.population = layout
+    return draft
+
+
+def _own_people(
+    draft: Draft, deaths: Draft, data: Dataset | None, held: Sequence[age_labels.Band]
+) -> tuple[str, pl.DataFrame] | None:
+    """The name and figures of ``--population``. The deaths supply a missing country or year."""
+    name = draft.table.name
+    if who_raw.has_population(draft.table):
+        figures = who_raw.population(draft.table)
+        return name, figures if list(held) == entries.EVERYONE else figures.clear()
+    regions = deaths.layout.meanings(*deaths.layout.named("region"), "region")
+    draft.layout.labels = layouts.first_of(
+        draft.layout.labels, {"region": regions} if regions else {}
+    )
+    proposal.complete(draft, (), (1900, 1900))
+    if draft.questions or data is None:
+        return None
+    for role, key in (("country", "iso3"), ("year", "year")):
+        if role in draft.of_this_file or not draft.layout.gives(role):
+            if len(values := data.slices[key].unique()) > 1 or (role == "year" and data.periods):
+                raise InputError(
+                    f"{name} has no column for {role}, but the deaths have several; add one."
+                )
+            draft.layout.values[role] = str(values[0])
+            draft.of_this_file.add(role)
+    figures = people.from_entries(draft.entries(), held, beside_deaths=False)
+    if figures.is_empty():
+        raise InputError(
+            f"{name} gives no population aged {listing(map(age_labels.show, held))}; add those ages."
+        )
+    return name, figures
+
+
+def _people_beside(draft: Draft) -> tuple[str, pl.DataFrame] | None:
+    """A population in the table of deaths is used wherever it can be read."""
+    layout = draft.layout
+    kinds = (text for name in layout.named("kind") for text in draft.table[name].texts)
+    if draft.cells().low is None or not (
+        layout.counts("population") or any(text.lower().startswith("pop") for text in kinds)
+    ):
+        return None
+    whole = replace(layout, settings=layout.settings | {"blank": "unknown", "hidden": ""})
+    written = cells.with_counts(
+        cells.data_rows(draft.table, whole, "population"), whole, "population", lenient=True
+    )
+    read = entries.read(written, whole, with_causes=False)
+    return draft.table.name, people.from_entries(
+        read, entries.ages_held(layout), beside_deaths=True
+    )
+
+
+def _deaths(tried: Attempt, options: Options) -> Dataset | None:
+    draft, layout = tried.draft, tried.draft.layout
+    read = draft.entries()
+    assembly = Assembly(read)
+    rows, mismatches = (
+        (assembly.plain_rows(), None) if assembly.is_plain else assembly.rows(_EVERY_COLUMN, None)
+    )
+    reading = account.reading(read, mismatches if read.has_totals else None, options.in_full)
+    data = Dataset(name=draft.table.name, **_indexed(rows, assembly))
+    if not draft.auditing and reading.mismatches is not None:
+        _check_totals(draft, reading.mismatches, float(people.deaths_held(data)["deaths"].sum()))
+    partial = scope.partial_years(draft)
+    if draft.questions:
+        return None
+    years = read.axes["year"]
+    pooled = {
+        w[1]: w
+        for w, height in zip(years.values[1:], years.heights[1:], strict=True)
+        if not height and w[0] < w[1]
+    }
+    remarks = [f"Each row of {data.name} is read as one death."] * reading.records + [
+        *layout.notes,
+        *draft.remarks,
+    ]
+    if assembly.fractional:
+        remarks.append("The counts have fractions, and are kept so.")
+    if pooled:
+        remarks.append(
+            f"The file pools {listing(period(*w) for w in pooled.values())}: counts are for the whole period, and rates are per person-year."
+        )
+    if partial:
+        remarks.append(
+            f"Only some months are held of {periods(partial)}, which therefore has no rate; if none is missing, add --columns partial=none."
+        )
+    months = partial
+    if (first := layout.get("fiscal")).isdigit():
+        start, end = (labels.describe_months([month]) for month in (int(first), int(first) - 1))
+        months = {w[0]: f"{start} {w[0]}–{end} {w[0] + 1}" for w in years.values[1:]} | partial
+    national = NO_COUNTRY not in read.axes["country"].values and layout.get("area") != "part"
+    return replace(
         data,
-        slices=slices.sort("iso3", "region", "year", "sex"),
         whole_population=national,
         national=national,
         names={NO_COUNTRY: "Your data"},
-        files=(SourceFile(name, opened.sha256, read.rows),),
-        remarks=(*account.remarks(name, plan, read), *remarks),
-        reading=read,
+        remarks=tuple(remarks),
+        reading=reading,
         periods=pooled,
-        ages=scope.mask(held),
+        months=months,
+        partial=frozenset(partial),
+        ages=age_labels.mask(entries.ages_held(layout)),
+        views=None if assembly.is_plain else _Views(assembly),
     )
-    if beside is None or not len(beside.lines):
-        return data, held, None
-    beside = _completed(name, beside, countries, years)
-    figures = entries.read(name, plan, beside, [], [], causes=False)
-    return data, held, (name, people.from_entries(name, figures, held, "kind" not in plan.roles))
 
 
-def _completed(
-    name: str, written: cells.Cells, countries: Sequence[str], years: Window | None
-) -> cells.Cells:
-    """Fill in the country and the year from the options."""
-    more = {}
-    if "country" not in written.labels and countries:
-        if len(countries) > 1 or countries[0] not in reference.area_names():
-            raise InputError(
-                f"{name} has no column of countries; give one ISO3 code, as in --country USA."
-            )
-        more["country"] = countries[0]
-    if "year" not in written.labels:
-        if years is None:
-            raise InputError(
-                f"{name} has no column named year; give its year, as in --years 2021, or name the "
-                "column with --columns year=COLUMN."
-            )
-        more["year"] = f"{years[0]}-{years[1]}"
-    constants = {role: Column.constant(text, len(written.lines)) for role, text in more.items()}
-    return replace(written, labels={**written.labels, **constants})
-
-
-def _with_open_totals(frame: pl.DataFrame, found: Entries) -> pl.DataFrame:
-    """Give each place a total of unknown size over its ages and causes."""
-    over = [key for key in ("age", "cause") if len(found.axes[key].values) > 2]
-    if not over:
-        return frame
-    totals = frame.with_columns(*(pl.lit(TOTAL).alias(key) for key in over), low=0, high=NO_LIMIT)
-    return pl.concat([frame, totals.unique(list(found.axes)).cast(frame.schema)])
-
-
-def _shown(frame: pl.DataFrame, found: Entries) -> pl.DataFrame:
-    """The nodes whose count the file prints. With unread columns, a node may be shown in part."""
-    keys = [key for key in found.axes if key != "summed"]
-    whole = not frame.select(pl.struct(*found.axes, "spelling").is_duplicated().any()).item()
-    return frame.filter(pl.col("low") == pl.col("high"), whole).select(keys).unique()
-
-
-def _covers(found: Entries, remarks: list[str]) -> dict[int, Codes] | None:
-    """The codes that an extract holds; None if the file holds every cause."""
-    stated, revisions = found.cells.stated, sorted(set(found.units["revision"]))
-    causes = [cause for cause in found.axes["cause"].values if isinstance(cause, Cause)]
-    present = {rev: scope.union(c.codes for c in causes if c.revision == rev) for rev in revisions}
-    named = any(
-        cause_labels.ALL_CAUSES in cause_labels.readings(text).values()
-        for text in found.cells.labels["cause"].texts
+def _indexed(rows: pl.DataFrame, assembly: Assembly) -> dict[str, Any]:
+    """The fields of a data set that follow from its rows."""
+    present = table.causes_present(rows)
+    extract = [] if assembly.every_cause else assembly.revisions
+    covers = {
+        LISTS[r]: ranges.as_text(
+            causes.covers(assembly.layout, r) | (NEVER_UNDERLYING if r == 10 else ranges.Codes()), r
+        )
+        for r in extract
+    }
+    slices = table.index(rows, present).with_columns(
+        counted=True, covers=pl.col("list").replace_strict(covers, default="")
     )
-    if "covers" in stated:
-        covers = {rev: scope.stated_causes(stated["covers"], rev) for rev in revisions}
-        if EVERYTHING in covers.values():
-            return None
-    elif (
-        named
-        or not causes
-        or any(scope.holds_every_cause(codes, rev) for rev, codes in present.items())
+    if not assembly.is_plain:
+        most = pl.col("deaths_max")
+        totals = (
+            rows.filter(cause="AAA")
+            .group_by(*table.SLICE, "list")
+            .agg(total_max=pl.when(most.null_count() == 0).then(most.sum()))
+        )
+        # What a total holds beyond its rows is among them already, as a remainder.
+        slices = slices.join(totals, [*table.SLICE, "list"], "left").with_columns(
+            listed_max=pl.max_horizontal("listed_max", "total")
+        )
+    return {"rows": rows.lazy(), "slices": slices.sort(table.SLICE), "causes": present}
+
+
+class _Views:
+    """A table with totals or hidden rows has a deaths table for each kind of question."""
+
+    def __init__(self, assembly: Assembly) -> None:
+        self.assembly = assembly
+        self.known: dict[str, dict[str, Any]] = {}
+
+    def __call__(self, by: Collection[str], asked: Sequence[CodeSet] | None) -> dict[str, Any]:
+        opened = self.assembly.opened(by, asked)
+        question = repr(
+            [[nodes.tobytes() for nodes in opened.values()], self.assembly.hidden and asked]
+        )
+        if question not in self.known:
+            self.known[question] = _indexed(self.assembly.rows(by, asked)[0], self.assembly)
+        return self.known[question]
+
+
+def _check_totals(draft: Draft, mismatches: pl.DataFrame, deaths: float) -> None:
+    """Rows that far exceed the table's own totals hold subtotals that were not recognised."""
+    excess = pl.col("parts") - pl.col("stated")
+    over = mismatches.filter(excess > 0)
+    gross = over.filter(excess > 30, excess > 0.2 * pl.col("stated"))
+    # Perturbation moves cells both ways, so what falls short is set against what exceeds.
+    net = (
+        over.select(excess.sum()).item()
+        + mismatches.filter(excess.is_between(-10, 0)).select(excess.sum()).item()
+    )
+    if gross.height or net > max(_MOST_EXCESS * deaths, 3):
+        line, stated, parts = over.sort(excess).select("line", "stated", "parts").row(-1)
+        draft.ask(
+            f"At line {line} the total is {stated:,}, but its parts sum to {parts:,}.",
+            ("some rows are subtotals or repeats", "--where 'COLUMN!=LABEL'"),
+        )
+
+
+def _with_enough_deaths(data: Dataset, tried: Attempt) -> Dataset:
+    """Withhold the UN's population from deaths that are far too few to be its people's."""
+    if (
+        tried.draft.layout.get("area")
+        or not data.whole_population
+        or not data.reading
+        or data.reading.who_layout
     ):
-        return None
-    else:
-        covers = {rev: scope.causes_held(codes, rev) for rev, codes in present.items()}
-    shown = listing(ranges.as_text(codes, rev) or "none" for rev, codes in covers.items())
-    shown = shown if len(shown) < 60 else f"{shown[:50]} ..."
-    remarks.append(
-        f"The file is read as an extract, of {shown}: other causes, and all causes together, are "
-        "unknown. If it holds more, say so with --columns covers=all."
+        return data
+    held = data.slices.filter(pl.col("total") > 0).group_by("iso3", "year").agg(pl.sum("total"))
+    both = held.join(reference.bundled("un_totals.parquet"), ["iso3", "year"]).join(
+        data.population, ["iso3", "year"], "anti"
     )
-    return covers
-
-
-def _pooled(
-    name: str, parts: pl.DataFrame, found: Entries, years: Window | None, remarks: list[str]
-) -> dict[int, Window]:
-    """The periods of several years that the file does not divide, by their last year."""
-    axis = found.axes["year"]
-    windows = sorted(
-        w for n, w in enumerate(axis.values) if n and not axis.heights[n] and w[0] < w[1]
+    few = both.filter(
+        pl.col("total") < _TOO_FEW * pl.col("deaths"), ~pl.col("year").is_in(list(data.partial))
+    ).sort("iso3", "year")
+    if few.is_empty():
+        return data
+    iso3 = few["iso3"][0]
+    text = f"The deaths of {periods(few.filter(iso3=iso3)['year'])} are far too few for {data.area_name(iso3)}, so they have no rate."
+    choices = (
+        ("they are all that it registered", "--columns area=whole"),
+        ("they are a part's", "--columns area=part --population FILE"),
     )
-    for first, last in windows:
-        if (
-            years
-            and first <= years[1]
-            and years[0] <= last
-            and not years[0] <= first <= last <= years[1]
-        ):
-            raise InputError(
-                f"{name} pools {period(first, last)}, and cannot be divided; ask for all those "
-                "years."
-            )
-    if windows:
-        remarks.append(
-            f"The file pools {listing(period(*window) for window in windows)}: counts are for the "
-            "whole period, and rates are per person-year."
-        )
-    return {last: (first, last) for first, last in windows}
-
-
-def _held(
-    parts: pl.DataFrame, found: Entries, covers: Mapping[int, Codes] | None, remarks: list[str]
-) -> list[Band]:
-    axis = found.axes["age"]
-    if "ages" in found.cells.stated:
-        held = scope.stated_ages(found.cells.stated["ages"])
-        held = [Band(*span) for span in Codes.of((int(a), int(np.ceil(b))) for a, b in held).spans]
-    elif parts.filter(pl.col("age") == TOTAL, pl.col("low") > 0).height:
-        held = list(denominators.EVERYONE)
-    else:
-        external = named_sets()["external"].codes
-        injuries = covers is not None and all(
-            codes <= external[rev] for rev, codes in covers.items()
-        )
-        bands = [band for band in axis.values if not isinstance(band, Label)]
-        held = scope.ages_held(bands, float(parts["low"].sum()), injuries)
-    if tuple(held) != denominators.EVERYONE:
-        remarks.append(
-            f"The file holds only ages {scope.describe(held)}; counts and rates are for those "
-            "ages. If no one died at other ages, say so with --columns ages=all."
-        )
-    return held
-
-
-def _is_national(found: Entries, remarks: list[str]) -> bool:
-    """Whether the deaths are those of whole countries."""
-    stated = found.cells.stated
-    regions = [region for region in found.axes["region"].values[1:] if region != NO_REGION]
-    if stated.get("area", "whole") not in ("whole", "part"):
-        raise InputError(f"area={stated['area'][:40]} cannot be read; give whole or part.")
-    if NO_COUNTRY in found.axes["country"].values:
-        remarks.append("No country is given; add --country to use the UN's population and deaths.")
-        return False
-    lone = len(regions) == 1 and not (found.axes["region"].ids == TOTAL).any()
-    if stated.get("area", "part" if lone else "whole") == "part":
-        why = f" (it is limited by {stated['filters']})" if "filters" in stated else ""
-        remarks.append(f"The file covers part of a country{why}, so the UN's figures are not used.")
-        return False
-    if regions:
-        remarks.append(
-            "The regions are taken to make up the country; if not, add --columns area=part."
-        )
-    return True
+    tried.doubts.append(Question(text, choices, blocks=False))
+    return replace(
+        data,
+        unrated=frozenset(few.select("iso3", "year").iter_rows()),
+        remarks=(*data.remarks, f"{text} If they are all that it registered, add {choices[0][1]}."),
+    )

@@ -1,21 +1,31 @@
 """Totals and subtotals beside their parts, turned into entries that add up.
 
-From the finest total to the coarsest, each is compared with what it holds. Whatever it holds
-beyond its parts becomes an entry of its own, a *remainder*: deaths in rows that the file hides.
+A question *opens* the nodes that it must look inside. A printed total that is not opened stands in
+for all that it holds, so its publisher's figure is the answer even where cells are perturbed. An
+opened total is compared with its parts, from the finest to the coarsest. Whatever it holds beyond
+them becomes an entry of its own, a *remainder*: deaths in rows that the table does not show.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from mortaudit.sources.own.axes import Axis
-from mortaudit.sources.own.labels import NO_LIMIT
+from mortaudit.sources.own.entries import heights
+
+type Opened = Mapping[str, np.ndarray]
+"""For each axis, whether each node is opened. A leaf never is."""
+
+HIDDEN, UNSEEN, REST = -1, -2, -3
+"""The ``row`` of an entry that the table lacks: a hidden cell, a total of unknown size, and the
+same where it can only hold causes that no row has."""
 
 _LOW, _HIGH = pl.col("low"), pl.col("high")
+_SURE, _SLACK = pl.col("sure"), pl.col("slack")
 
 
 @dataclass(frozen=True)
@@ -23,111 +33,130 @@ class Resolved:
     """Entries that add up.
 
     Attributes:
-        parts: A node of each axis, ``low``, ``high`` and ``line``. A ``remainder`` also has
-            ``cap``, the most that one of its suppressed cells holds, if it is all in such cells.
-            ``within`` is the line of the total that accounts for a suppressed entry's deaths.
-        mismatches: The totals that differ from their parts: ``line``, ``stated`` and ``parts``.
-        checks: The lines of totals that gave no deaths of their own.
+        parts: A node of each axis, with ``low`` and ``high``. An ``unlisted`` remainder can lie
+            only under codes that no row of the table has.
+        mismatches: The totals that differ from their parts: ``row``, ``stated`` and ``parts``.
     """
 
     parts: pl.DataFrame
     mismatches: pl.DataFrame
-    checks: np.ndarray
 
 
-def resolve(entries: pl.DataFrame, axes: Mapping[str, Axis], hides: bool = False) -> Resolved:
-    """Resolve the totals among ``entries``, whose ``spelling`` tells apart totals at one node.
+def _by_level(frame: pl.DataFrame, levels: np.ndarray) -> Iterator[tuple[list[int], pl.DataFrame]]:
+    """The entries of each pattern in ``levels``, which has a row for each, in ascending order."""
+    if frame.height:
+        patterns, which = np.unique(levels, axis=0, return_inverse=True)
+        yield from (
+            (pattern, frame.filter(which == n)) for n, pattern in enumerate(patterns.tolist())
+        )
 
-    With ``hides``, a total that is itself suppressed may still hold more than its parts.
+
+def _opens(frame: pl.DataFrame, opened: Opened) -> np.ndarray:
+    return np.column_stack([nodes[frame[key].to_numpy()] for key, nodes in opened.items()])
+
+
+def without_superseded(
+    frame: pl.DataFrame, trees: Mapping[str, Axis], opened: Opened
+) -> pl.DataFrame:
+    """Drop each entry that lies within an exact total from which it differs only where that is closed."""
+    levels = heights(frame, trees) * ~_opens(frame, opened)
+    usable = levels.any(axis=1) & (frame["low"] == frame["high"]).to_numpy()
+    for pattern, totals in reversed(list(_by_level(frame.filter(usable), levels[usable]))):
+        own = {key: frame[key].to_numpy() for key in trees}
+        lifted = {
+            key: trees[key].lifted(height)[own[key]]
+            for key, height in zip(trees, pattern, strict=True)
+        }
+        moved = np.any([lifted[key] != own[key] for key in trees], axis=0)
+        allowed = np.all(
+            [(lifted[key] == own[key]) | ~opened[key][lifted[key]] for key in trees], axis=0
+        )
+        marked = totals.select(*trees, under=True)
+        under = pl.DataFrame(lifted).join(marked, list(trees), "left", maintain_order="left")[
+            "under"
+        ]
+        frame = frame.filter(~(under.is_not_null().to_numpy() & moved & allowed))
+    return frame
+
+
+def resolve(
+    frame: pl.DataFrame, trees: Mapping[str, Axis], opened: Opened, complete: bool
+) -> Resolved:
+    """Set each total against its parts.
+
+    ``complete`` says that a cell with no entry is zero, unless a total shows otherwise.
     """
-    keys = list(axes)
-    # Causes come first, so that of two tables of margins the one with causes is kept.
-    levels = ["cause", *(key for key in keys if key != "cause")]
-    entries = entries.with_columns(
-        remainder=False, cap=pl.lit(None, pl.Float64), within=pl.lit(None, pl.Int32)
+    # `sure` and `slack` are what a wider total accounts for: no death is in two entries' `sure`.
+    frame = frame.with_columns(sure=_LOW, slack=_HIGH - _LOW, unlisted=False)
+    levels = heights(frame, trees)
+    above, open_levels = levels.any(axis=1), levels * _opens(frame, opened)
+    # Closed totals come first, so that a count which the question asks for is never a remainder.
+    order = np.column_stack([open_levels.sum(axis=1), levels.sum(axis=1), levels])
+    parts, mismatches = (
+        frame.filter(~above),
+        [frame.select(*trees, "row", stated=_LOW, parts=_LOW).clear()],
     )
-    heights = {key: axes[key].heights[entries[key].to_numpy()] for key in levels}
-    above = np.logical_or.reduce([height > 0 for height in heights.values()])
-    parts, totals = entries.filter(~above), entries.filter(above)
-    patterns = np.column_stack([height[above] for height in heights.values()])
-    compared = []
-    for pattern in np.unique(patterns, axis=0):
-        level = dict(zip(levels, pattern.tolist(), strict=True))
-        stated = _largest(totals.filter((patterns == pattern).all(axis=1)), keys)
-        parts, found = _against_parts(stated, parts, axes, level, hides)
-        compared.append(found)
-    schema = entries.select(*keys, "line", stated=_LOW, parts=_LOW).clear()
-    mismatches = pl.concat([schema, *compared])
-    checks = np.setdiff1d(totals["line"].to_numpy(), parts["line"].to_numpy())
-    return Resolved(parts.drop("spelling"), mismatches, checks)
-
-
-def _largest(totals: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """One total at each node. Of Total (States) and Total (All India), that is the larger."""
-    summed = totals.group_by(*keys, "spelling").agg(_LOW.sum(), _HIGH.sum(), pl.min("line"))
-    return summed.sort("low", "line").unique(keys, keep="last", maintain_order=True)
+    for (depth, _, *pattern), totals in _by_level(frame.filter(above), order[above]):
+        parts, differing = _against_parts(totals, parts, trees, pattern, depth > 0, complete)
+        mismatches.append(differing)
+    return Resolved(parts.drop("sure", "slack"), pl.concat(mismatches))
 
 
 def _against_parts(
-    stated: pl.DataFrame,
+    totals: pl.DataFrame,
     parts: pl.DataFrame,
-    axes: Mapping[str, Axis],
-    level: Mapping[str, int],
-    hides: bool,
+    trees: Mapping[str, Axis],
+    pattern: list[int],
+    is_open: bool,
+    complete: bool,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    keys = list(axes)
-    lifted = {key: axes[key].lifted(level[key])[parts[key].to_numpy()] for key in keys}
-    heights = np.column_stack(
-        [np.maximum(axes[key].heights[lifted[key]], level[key]) for key in keys]
-    )
-    raised = parts.select("low", "high", "within", **lifted)
-    own = [level[key] for key in keys]
-    inside = (heights == own).all(axis=1)
-    slack = pl.when(pl.col("within").is_null()).then(_HIGH - _LOW).otherwise(0)
-    held = (
-        raised.filter(inside)
-        .group_by(keys)
-        .agg(parts=_LOW.sum(), slack=slack.sum(), cap=slack.max())
-    )
-    found = stated.join(held, keys, "left").with_columns(astride=0.0)
-    # An earlier remainder may lie partly in this total and partly outside it.
-    for pattern in np.unique(heights[~inside], axis=0):
-        meeting = {
-            key: axes[key].lifted(height)[found[key].to_numpy()]
-            for key, height in zip(keys, pattern.tolist(), strict=True)
-        }
-        astride = raised.filter((heights == pattern).all(axis=1)).group_by(keys).agg(_LOW.sum())
-        met = pl.DataFrame(meeting).join(astride, keys, "left", maintain_order="left")
-        found = found.with_columns(pl.col("astride") + met["low"].fill_null(0))
+    keys = list(trees)
 
-    summed, exact = pl.col("parts"), _LOW == _HIGH
-    known = summed.fill_null(0) + pl.col("astride")
-    rest = (_LOW - known).clip(0)
-    alone = summed.is_null() & (pl.col("astride") == 0)
-    room = pl.col("slack").fill_null(0)
-    remainders = found.filter(exact | alone | hides).select(
+    def lifted(frame: pl.DataFrame, levels: list[int]) -> pl.DataFrame:
+        nodes = {
+            key: trees[key].lifted(h)[frame[key].to_numpy()]
+            for key, h in zip(keys, levels, strict=True)
+        }
+        return frame.with_columns(**nodes)
+
+    raised, levels = lifted(parts, pattern), np.maximum(heights(parts, trees), pattern)
+    inside = (levels == pattern).all(axis=1)
+    within = raised.filter(inside).group_by(keys).agg(parts=_SURE.sum(), room=_SLACK.sum())
+    found = totals.join(within, keys, "left").with_columns(astride=0.0)
+    # An earlier remainder may lie partly in this total and partly outside it.
+    for wider, crossing in _by_level(parts.filter(~inside), levels[~inside]):
+        sums = lifted(crossing, wider).group_by(keys).agg(met=_SURE.sum())
+        met = lifted(found, wider).join(sums, keys, "left", maintain_order="left")["met"]
+        found = found.with_columns(pl.col("astride") + met.fill_null(0))
+
+    summed, room, astride = (
+        pl.col("parts").fill_null(0),
+        pl.col("room").fill_null(0),
+        pl.col("astride"),
+    )
+    exact, has_parts = _LOW == _HIGH, pl.col("parts").is_not_null()
+    rest, most = (
+        (_LOW - summed - astride).clip(0),
+        (_HIGH - summed - (0 if is_open else astride)).clip(0),
+    )
+    least = (rest - room).clip(0)
+    remainders = found.select(
         *keys,
-        low=rest,
-        high=pl.when(exact).then(rest).otherwise((_HIGH - known).clip(0)),
-        line="line",
-        spelling="spelling",
-        remainder=~alone,
-        cap=pl.when(exact & (room > 0) & (rest <= room)).then("cap"),
-        within=pl.lit(None, pl.Int32),
+        "row",
+        low=least,
+        high=most,
+        sure=pl.when(exact).then(rest).otherwise(least),
+        slack=pl.when(exact).then(0.0).otherwise(most - least),
+        unlisted=(has_parts & complete & (summed + room >= _LOW)) | (pl.col("row") == REST),
+    ).filter((_HIGH > 0) | ~found.select(has_parts).to_series())
+    limits = found.select(*keys, limit=(_HIGH - summed).clip(0), exact=exact)
+    over = raised.select(keys).join(limits, keys, "left", maintain_order="left")
+    taken = pl.lit(over["limit"]).is_not_null() & pl.lit(pl.Series(inside)) & (_SLACK > 0)
+    parts = parts.with_columns(
+        high=pl.when(taken).then(pl.min_horizontal(_HIGH, _SURE + over["limit"])).otherwise(_HIGH),
+        slack=pl.when(taken & over["exact"]).then(0.0).otherwise(_SLACK),
     )
-    accounted = found.filter(exact, room > 0).select(*keys, total="line", room=rest)
-    if accounted.height:
-        under = raised.select(keys).join(accounted, keys, "left", maintain_order="left")
-        taken = pl.lit(under["total"]).is_not_null() & (_HIGH > _LOW) & pl.col("within").is_null()
-        parts = parts.with_columns(
-            within=pl.when(taken).then(under["total"]).otherwise("within"),
-            high=pl.when(taken)
-            .then(pl.min_horizontal(_HIGH, _LOW + under["room"]))
-            .otherwise(_HIGH),
-        )
-    differs = (summed > _HIGH) | (exact & (rest > room) & (room < NO_LIMIT))
-    mismatches = found.filter(summed.is_not_null(), differs).select(
-        *keys, "line", stated=_LOW, parts=summed
+    differs = has_parts & ((summed > _HIGH) | (rest > room))
+    return pl.concat([parts, remainders.select(parts.columns)]), found.filter(differs).select(
+        *keys, "row", stated=_LOW, parts=summed
     )
-    kept = remainders.filter((_HIGH > 0) | ~pl.col("remainder"))
-    return pl.concat([parts, kept.select(parts.columns)]), mismatches

@@ -7,30 +7,51 @@ import polars as pl
 
 from mortaudit.codes import ranges
 from mortaudit.codes.lists import LISTS
+from mortaudit.core.errors import InputError
 from mortaudit.sources import irregular, table, text_tables, who_layout
-from mortaudit.sources.dataset import Dataset, Reading, SourceFile
-from mortaudit.sources.own import cells, files, scope
-from mortaudit.sources.own.columns import Plan
-from mortaudit.sources.own.texts import read_columns
+from mortaudit.sources.dataset import Dataset, Reading
+from mortaudit.sources.own import account, cells, scope
+from mortaudit.sources.own.cause_labels import union
+from mortaudit.sources.own.table import BEYOND, Table
 from mortaudit.sources.slices import completed
-from mortaudit.sources.text_tables import LINE
+from mortaudit.sources.text_tables import LINE, column_key
 
 
-def text(name: str, plan: Plan, wanted: list[str]) -> pl.DataFrame:
+def has_deaths(source: Table) -> bool:
+    """Whether a table has the columns of WHO's deaths."""
+    return set(who_layout.DEATH_COLUMNS) <= set(map(column_key, source.headers))
+
+
+def has_population(source: Table) -> bool:
+    """Whether a table has the columns of WHO's population."""
+    return set(who_layout.HEADERS["population"]) <= set(map(column_key, source.headers))
+
+
+def _text(source: Table, wanted: list[str]) -> pl.DataFrame:
     """The wanted columns of WHO's, as text, with ``LINE``."""
-    keys = list(map(text_tables.column_key, plan.names))
-    positions = [keys.index(key) for key in wanted]
-    found, _ = read_columns(name, plan.sheet, plan.header, positions)
+    names = {column_key(name): name for name in source.headers}
+    source.load([names[key] for key in wanted])
+    if len(long := np.flatnonzero(source[BEYOND].map(bool))):
+        raise InputError(
+            f"{source.name}, {source.place(long[0])}, has more cells than the header; `ingest` can mend that."
+        )
+    columns = {key: source[names[key]] for key in wanted}
     series = [
-        pl.Series(key, found[i].texts, pl.String).gather(found[i].codes)
-        for key, i in zip(wanted, positions, strict=True)
+        pl.Series(key, column.texts, pl.String).gather(column.codes.copy())
+        for key, column in columns.items()
     ]
-    return pl.DataFrame(series).with_row_index(LINE, plan.header + 2)
+    return pl.DataFrame([*series, pl.Series(LINE, source.lines(np.arange(len(source))))])
 
 
-def read(source: files.Opened, plan: Plan) -> Dataset:
+def population(source: Table) -> pl.DataFrame:
+    """The denominators, as ``people.from_entries`` gives them."""
+    text = _text(source, who_layout.HEADERS["population"]).filter(pl.col("country") != "")
+    return who_layout.population(source.name, text).with_columns(first="year")
+
+
+def read(source: Table) -> Dataset:
     """The data set, with its rows settled and its slices completed as in a release."""
-    written = text(source.name, plan, who_layout.DEATH_COLUMNS)
+    written = _text(source, who_layout.DEATH_COLUMNS)
     filled = written.select(pl.sum_horizontal(pl.exclude(LINE) != "")).to_series()
     kept = written.filter(filled > 1)
     numbers = text_tables.numbers(source.name, kept, who_layout.DEATH_NUMBERS)
@@ -40,7 +61,7 @@ def read(source: files.Opened, plan: Plan) -> Dataset:
     covers = {
         name: ranges.as_text(
             scope.causes_held(
-                scope.union(ranges.covered_by(c, LISTS[name].revision) for c in causes),
+                union(ranges.covered_by(c, LISTS[name].revision) for c in causes),
                 LISTS[name].revision,
             ),
             LISTS[name].revision,
@@ -64,9 +85,8 @@ def read(source: files.Opened, plan: Plan) -> Dataset:
     return Dataset(
         name=source.name,
         rows=rows.lazy(),
-        slices=completed(slices, covered),
+        slices=completed(slices, covered, name=source.name),
         irregular=mended,
         causes=present,
-        files=(SourceFile(source.name, source.sha256, int(np.sum(filled.to_numpy() > 1))),),
-        reading=reading,
+        reading=account.told(source.name, reading),
     )

@@ -1,0 +1,413 @@
+"""The one path from bytes to cells: any file or frame as sheets of text."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import hashlib
+import io
+import re
+import tempfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property, partial
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from mortaudit.core import destination
+from mortaudit.core.errors import InputError
+
+type Rows = list[list[str]]
+type Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+MAX_BYTES = 2_000_000_000
+"""The most that a file may hold once unpacked, unless its reader sets another limit."""
+MAX_WORKBOOK_BYTES = 200_000_000
+MAX_COLUMNS = 1_000
+TOP_ROWS = 1_000
+SEPARATORS = ",;\t|"
+FRAME = "The DataFrame"
+_BLOCK = 1_000_000
+_LONGEST_LINE = 100_000
+_IN_MEMORY = 64_000_000
+_NOT_DATA = re.compile(r"(?i)^\.|^~\$|^readme|documentation|metadata|\.(docx?|pdf|md)$")
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table's cells, as text. A number in a workbook or frame cannot be misread as grouped.
+
+    Attributes:
+        file: The file that it is in.
+        name: Its own name, in a workbook.
+        top: Its first rows.
+        scan: Given a row of ``top`` and a width, that row and all below it, with columns named by
+            position.
+        text: How it was read, if it is a text.
+        open: Opens its file, unpacked.
+    """
+
+    file: str
+    name: str
+    top: Rows
+    scan: Callable[[int, int], pl.LazyFrame]
+    text: Text | None = None
+    open: Opener | None = None
+
+    def sha256(self) -> str:
+        """The hash of its file's unpacked content; nothing for a frame."""
+        if self.open is None:
+            return ""
+        with self.open() as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+
+    def line(self, row: int) -> int:
+        """The line of the file on which a row of ``top`` starts."""
+        return self.text.starts[row] + 1 if self.text else row + 1
+
+    def split(self, mark: str) -> Sheet:
+        """The sheet whose first column holds several, with ``mark`` between them."""
+        count = max(row[0].count(mark) for row in self.top if row) + 1
+
+        def scan(first: int, width: int) -> pl.LazyFrame:
+            parts = pl.col("0").str.split_exact(mark, count - 1).struct.unnest()
+            rows = self.scan(first, width - count + 1).select(parts, pl.exclude("0"))
+            return rows.select(pl.nth(n).alias(str(n)) for n in range(width))
+
+        return replace(
+            self, top=[row and row[0].split(mark) + row[1:] for row in self.top], scan=scan
+        )
+
+
+@dataclass
+class Text:
+    """A delimited text. Unless it was named, its ``encoding`` is known in full once it is scanned."""
+
+    file: str
+    open: Opener
+    path: Path | None
+    limit: int
+    encoding: str
+    separator: str = ","
+    starts: list[int] = field(default_factory=list)
+    newlines: object = None
+
+    @cached_property
+    def utf8(self) -> Any:
+        """The whole text as Polars takes it: the file itself where it can be, else a copy."""
+        if self.encoding == "ascii":
+            with self.open() as stream:
+                blocks = _blocks(self.file, stream, self.limit)
+                self.encoding = _encoding(
+                    self.file, next((b for b in blocks if not b.isascii()), b"")
+                )
+        if self.path and self._is_plain:
+            return self.path
+        copy = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 - It lives as the text does.
+        for block in self.blocks(_BLOCK):
+            copy.write(block)
+        small = copy.tell() <= _IN_MEMORY
+        copy.seek(0)
+        return copy.read() if small else copy
+
+    @property
+    def _is_plain(self) -> bool:
+        return self.encoding in ("ascii", "utf_8") and self.newlines in ("\n", "\r\n")
+
+    def blocks(self, size: int, skip: int = 0) -> Iterator[bytes]:
+        """Whole lines in UTF-8, about ``size`` bytes at a time, after the first ``skip``."""
+        with self.open() as stream:
+            lines: IO = stream if self._is_plain else io.TextIOWrapper(stream, self.encoding)
+            for _ in range(skip):
+                lines.readline()
+            for block in _blocks(self.file, lines, self.limit, size):
+                yield block.encode() if isinstance(block, str) else block
+
+    def scan(self, first: int, width: int) -> pl.LazyFrame:
+        """See ``Sheet.scan``."""
+        kinds = dict.fromkeys(map(str, range(width)), pl.String)
+        return scan_text(self.utf8, self.separator, kinds, self.starts[first])
+
+
+def scan_text(source: Any, separator: str, kinds: Mapping[str, Any], skip: int = 0) -> pl.LazyFrame:
+    """Cells from lines of UTF-8. A short row is filled out with nulls, and a long one cut."""
+    return pl.scan_csv(
+        source,
+        has_header=False,
+        separator=separator,
+        schema=pl.Schema(kinds),
+        skip_lines=skip,
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        extra_columns="ignore",
+        raise_if_empty=False,
+        glob=False,
+    )
+
+
+def collect(sheet: Sheet, rows: pl.LazyFrame) -> pl.DataFrame:
+    """Run a query on a sheet's cells."""
+    try:
+        return rows.collect(engine="streaming")
+    except pl.exceptions.PolarsError as error:
+        fault = "is damaged; get it again"
+        if sheet.text:
+            fault = (
+                "has a quotation mark that is never closed or stands inside a cell, or mixes "
+                "encodings; save it again from a spreadsheet"
+            )
+        raise InputError(f"{sheet.file} {fault}.") from error
+
+
+def sheets(
+    source: Any,
+    *,
+    encoding: str | None = None,
+    separator: str | None = None,
+    limit: int = MAX_BYTES,
+) -> list[Sheet]:
+    """The sheets of a path, an open file, or a pandas or Polars frame or Series."""
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        if not path.is_file():
+            raise InputError(f"There is no file {path}; check the path.")
+        destination.reading(path)
+        members = _members(path.name, partial(path.open, "rb"), path, limit)
+    elif hasattr(source, "read"):
+        name, content = Path(str(getattr(source, "name", "The file"))).name, source.read(limit + 1)
+        if isinstance(content, str):
+            content, encoding = content.encode(), "utf_8"
+        members = _members(name, partial(io.BytesIO, content), None, limit)
+    else:
+        return [_typed(FRAME, _frame(source))]
+    return [
+        replace(sheet, open=member[1])
+        for member in members
+        for sheet in _opened(*member, limit, encoding, separator)
+    ]
+
+
+def unpacked_size(path: Path, limit: int = MAX_BYTES) -> int:
+    """The bytes that reading a file will go through. Refuses a file past the limit."""
+    return sum(size for *_, size in _members(path.name, partial(path.open, "rb"), path, limit))
+
+
+def refuse_large(name: str, size: int, limit: int) -> None:
+    """Refuse a file by its unpacked size, before reading it."""
+    if size > limit:
+        raise InputError(
+            f"{name} holds {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB; split it."
+        )
+
+
+def is_data(name: str) -> bool:
+    """Whether a file found in a folder or a zip should hold a table."""
+    return not _NOT_DATA.search(name)
+
+
+@contextmanager
+def _unpacked(name: str, open_file: Opener, unpack: Callable[[Any], Any]) -> Iterator[IO[bytes]]:
+    try:
+        with open_file() as file, unpack(file) as stream:
+            yield stream
+    except _DAMAGE as error:
+        raise InputError(f"{name} is not a whole archive ({error}); download it again.") from error
+    except UnicodeError as error:
+        raise InputError(f"{name} mixes encodings; save it as CSV in UTF-8.") from error
+
+
+def _members(
+    name: str, open_file: Opener, path: Path | None, limit: int
+) -> list[tuple[str, Opener, Path | None, int]]:
+    """Each table's name, a way to open it unpacked, its path if it is not packed, and its size."""
+    plain = partial(_unpacked, name, open_file)
+    with plain(lambda file: file) as file:
+        start, size = file.read(4), file.seek(0, io.SEEK_END)
+        members = [(name, partial(plain, lambda file: file), path, size)]
+        if start.startswith(b"\x1f\x8b") and size > 4:
+            file.seek(-4, io.SEEK_END)
+            size = max(int.from_bytes(file.read(4), "little"), size)
+            members = [(name, partial(plain, gzip.open), None, size)]
+        elif start.startswith(b"PK") or name.lower().endswith(".zip"):
+            listed = zipfile.ZipFile(file).infolist()
+            size = sum(member.file_size for member in listed)
+            if any(member.flag_bits & 1 for member in listed):
+                raise InputError(f"{name} has a password; unpack it first.")
+            if any(member.filename in ("[Content_Types].xml", "mimetype") for member in listed):
+                limit = min(limit, MAX_WORKBOOK_BYTES)
+            else:
+                tables = [m for m in listed if not m.is_dir() and is_data(Path(m.filename).name)]
+                members = [
+                    (
+                        f"{name} ({member.filename})" if len(tables) > 1 else name,
+                        partial(plain, lambda file, m=member: zipfile.ZipFile(file).open(m)),
+                        None,
+                        member.file_size,
+                    )
+                    for member in tables
+                ]
+    refuse_large(name, size, limit)
+    return members
+
+
+def _opened(
+    name: str,
+    open_file: Opener,
+    path: Path | None,
+    size: int,
+    limit: int,
+    encoding: str | None,
+    separator: str | None,
+) -> list[Sheet]:
+    with open_file() as stream:
+        start = stream.read(_BLOCK) + stream.readline(_LONGEST_LINE)
+        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            refuse_large(name, size, MAX_WORKBOOK_BYTES)
+            content = start + stream.read(MAX_WORKBOOK_BYTES)
+            _members(name, partial(io.BytesIO, content), None, MAX_WORKBOOK_BYTES)
+            return _worksheets(name, content)
+        if start.startswith(b"PAR1"):
+            return [_typed(name, pl.scan_parquet(path or start + stream.read(limit), glob=False))]
+    if not start:
+        raise InputError(f"{name} is empty; check that it was saved whole.")
+    text = Text(name, open_file, path, limit, encoding or _encoding(name, start))
+    with open_file() as stream:
+        decoded = io.TextIOWrapper(stream, text.encoding, errors="replace")
+        lines = list(islice(iter(partial(decoded.readline, _LONGEST_LINE), ""), TOP_ROWS))
+    if not lines or len(max(lines, key=len)) >= _LONGEST_LINE or "\0" in lines[0]:
+        raise InputError(f"{name} is not a table; save it as CSV, Excel or Parquet.")
+    lines[0], text.newlines = lines[0].lstrip("\ufeff"), decoded.newlines
+    try:
+        text.separator = separator or max(SEPARATORS, key=partial(_regularity, lines[:200]))
+        reader = csv.reader(lines, delimiter=text.separator)
+        rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{name} is not a table ({error}); save it as CSV.") from error
+    text.starts = [0, *(end for _, end in rows)]
+    return [Sheet(name, "", [cells for cells, _ in rows], text.scan, text)]
+
+
+def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
+    """How many lines a separator cuts into the same number of cells, and that number."""
+    rows = csv.reader((line for line in lines if separator in line), delimiter=separator)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count * min(width, 3), width) for width, count in widths.items()), default=(0, 0))
+
+
+def _encoding(name: str, content: bytes) -> str:
+    if content.isascii() and b"\0" not in content:
+        return "ascii"
+    from charset_normalizer import from_bytes
+
+    whole = content[: len(content) // 2 * 2] if b"\0" in content else content
+    best = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if best is None:
+        raise InputError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8, or name "
+            "its encoding, as in --columns encoding=cp932."
+        )
+    return best.encoding
+
+
+def _blocks(name: str, stream: IO, limit: int, size: int = _BLOCK) -> Iterator[Any]:
+    read = 0
+    while block := stream.read(size) + stream.readline(_LONGEST_LINE):
+        refuse_large(name, read := read + len(block), limit)  # A gzip file can understate its size.
+        yield block
+
+
+def _number(value: float) -> str:
+    """With a fourth decimal, 1.234 cannot be taken for 1,234."""
+    return str(int(value)) if value.is_integer() else re.sub(r"(\.\d{3})$", r"\g<1>0", repr(value))
+
+
+def _worksheets(file: str, content: bytes) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def written(cell: object) -> str:
+        if isinstance(cell, float):
+            return _number(cell)
+        return str(cell.date() if isinstance(cell, datetime) else cell).strip()
+
+    def scan(rows: Rows, first: int, width: int) -> pl.LazyFrame:
+        columns = list(zip(*rows[first:], strict=True))[:width]
+        blank = [None] * len(rows[first:])
+        cells = {str(n): columns[n] if n < len(columns) else blank for n in range(width)}
+        return pl.LazyFrame(cells, dict.fromkeys(cells, pl.String))
+
+    opened = []
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_WORKBOOK_BYTES // 4:
+                raise InputError(f"{file} has a sheet with too many cells; save it as CSV.")
+            cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            rows = [list(map(written, row)) for row in cells]
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+                for row in rows[top : bottom + 1]:
+                    span = row[left : right + 1]
+                    row[left : right + 1] = rows[top][left : left + 1] * len(span)
+            opened.append(Sheet(file, name, rows[:TOP_ROWS], partial(scan, rows)))
+    except CalamineError as error:
+        raise InputError(f"{file} is not a whole workbook ({error}); get it again.") from error
+    return opened
+
+
+def _frame(source: Any) -> pl.LazyFrame:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame | pl.Series):
+        return (source.to_frame() if isinstance(source, pl.Series) else source).lazy()
+    if not hasattr(source, "reset_index"):
+        kind = type(source).__name__
+        raise InputError(
+            f"A {kind} is no table; give a path, an open file, a DataFrame or a Series."
+        )
+    # What `groupby(...).size()` counts has no name.
+    frame = source if source.ndim > 1 else source.to_frame(source.name or "count")
+    if any(frame.index.names) or frame.index.nlevels > 1 or frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(allow_duplicates=True)
+    names = [
+        " / ".join(str(piece) for piece in name if piece != "")
+        if isinstance(name, tuple)
+        else str(name)
+        for name in frame.columns
+    ]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{FRAME} has two columns named {twice[0][:40]}; keep one.")
+    frame = frame.set_axis(names, axis=1)
+    worded = {name: "string" for name in names if frame[name].dtype.kind not in "iufM"}
+    return pl.from_pandas(frame.astype(worded)).lazy()
+
+
+def _typed(file: str, frame: pl.LazyFrame) -> Sheet:
+    def text(position: int) -> pl.Expr:
+        if position >= len(schema) or (kind := schema.dtypes()[position]).is_nested():
+            return pl.nth(0).is_null().replace_strict({}, default="").alias(str(position))
+        column = pl.nth(position)
+        if kind in (pl.Binary, pl.Object, pl.Duration):
+            return text(len(schema)).alias(str(position))
+        if kind.is_float() or kind.is_decimal():
+            written = column.cast(pl.Float64).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+            return written.str.replace(r"(\.[0-9]{3})$", "${1}0").alias(str(position))
+        return column.cast(pl.String).alias(str(position))
+
+    def scan(first: int, width: int) -> pl.LazyFrame:
+        return frame.slice(max(first - 1, 0)).select(map(text, range(width)))
+
+    try:
+        schema = frame.collect_schema()
+        top = scan(1, len(schema)).head(TOP_ROWS).fill_null("").collect()
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{file} cannot be read ({str(error)[:80]}); get it again.") from error
+    rows = [[cell.strip() for cell in row] for row in top.iter_rows()]
+    return Sheet(file, "", [schema.names(), *rows], scan)
