@@ -539,10 +539,10 @@ def repeats(draft: Draft) -> None:
     )
     twice = (
         parts.group_by(list(nodes))
-        .agg(pl.len(), pl.max("low"), ways=pl.n_unique("low"))
+        .agg(pl.len(), pl.max("low"), least=pl.min("low"))
         .filter(pl.col("len") > 1)
     )
-    if twice["low"].sum() >= 20 and twice["ways"].max() == 1 and twice.height < parts.height / 10:
+    if 20 <= 0.95 * twice["low"].sum() <= twice["least"].sum() and twice.height < parts.height / 10:
         draft.work_out("repeats", "once")
         draft.remarks.append(
             "Rows that have the labels and the counts of another are counted once."

@@ -57,7 +57,7 @@ class Entries:
         rows = self.cells.positions(np.arange(len(ones)))
         frame = pl.DataFrame(nodes | {"spelling": spelling, "low": low, "high": high, "row": rows})
         if self.layout.get("repeats") == "once":
-            frame = frame.unique([*nodes, "spelling", "low"], keep="first")
+            frame = frame.with_columns(spelling=pl.int_range(pl.len()))
         summed = frame.group_by(*nodes, "spelling").agg(pl.sum("low", "high"), pl.min("row"))
         return (
             summed.sort("low", "row")

@@ -49,7 +49,7 @@ SETTINGS = {
     "disjoint": (".+", "columns whose levels do not overlap, apart from the totals named"),
     "repeats": (
         "sum|once",
-        "rows with the same labels: sum them, or count them once if their counts are equal",
+        "rows with the same labels: sum them, or count the largest once",
     ),
     "decimal": ("[.,]", "the decimal mark; the other one marks thousands"),
     "blank": (f"zero|unknown|{_RANGE}", "a blank count: zero, unknown, or a range such as 0-4"),

@@ -100,6 +100,14 @@ def _mostly(draft: Draft, name: str, test: Callable[[str], object], share: float
     return sum(n for text, n in counts.items() if test(text)) >= share * counts.total() > 0
 
 
+def _are_countries(draft: Draft, name: str) -> bool:
+    """Judged on the whole column, since a nation's rows often come before its regions'."""
+    if not _mostly(draft, name, _BY_VALUE["country"], 0.5):
+        return False
+    texts = [text for text in draft.table[name].texts if text and not labels.common(text)]
+    return sum(bool(_BY_VALUE["country"](text)) for text in texts) >= 0.6 * len(texts)
+
+
 def unsaid(draft: Draft) -> list[str]:
     """The table's own columns that have no role yet."""
     return [name for name in draft.table.headers if name not in draft.layout.columns]
@@ -197,11 +205,7 @@ def by_name(draft: Draft) -> None:
 
 def _regions(draft: Draft, names: list[str]) -> None:
     """Several columns of regions are one within another, or else rivals."""
-    abroad = [
-        n
-        for n in names
-        if not re.search("(?i)state|prov", n) and _mostly(draft, n, _BY_VALUE["country"])
-    ]
+    abroad = [n for n in names if not re.search("(?i)state|prov", n) and _are_countries(draft, n)]
     if abroad and not draft.layout.gives("country"):
         draft.layout.columns[abroad[0]] = "country"
     names = sorted(
@@ -238,6 +242,8 @@ def by_value(draft: Draft) -> None:
                 for n in fitting
                 if not (header.read_piece(n) or (n == last and not layout.counts(draft.value)))
             ]
+        if role == "country":
+            fitting = [name for name in fitting if _are_countries(draft, name)]
         if role == "sex":
             fitting = [
                 n
