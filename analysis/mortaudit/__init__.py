@@ -14,7 +14,7 @@ _PUBLIC = {
     "Finding": "core.finding",
     "InputError": "core.errors",
     "MortauditError": "core.errors",
-    "OpenQuestions": "sources.own.draft",
+    "OpenQuestions": "sources.own.propose.draft",
     "Thresholds": "audit.usability",
     "brief": "publish.brief",
     "claim": "medical_error.audit",

@@ -17,8 +17,8 @@ from mortaudit.core.years import Years
 from mortaudit.sources import choose
 from mortaudit.sources.own import axes, reader
 from mortaudit.sources.own import layout as layouts
-from mortaudit.sources.own.draft import Draft, Question, quoted
 from mortaudit.sources.own.layout import Amendments, Layout
+from mortaudit.sources.own.propose.draft import Draft, Question, quoted
 from mortaudit.sources.own.table import FILE
 
 _ROWS_SHOWN = 4

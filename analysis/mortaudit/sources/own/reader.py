@@ -25,16 +25,16 @@ from mortaudit.sources.own import (
     entries,
     labels,
     people,
-    proposal,
-    scope,
     who_raw,
 )
 from mortaudit.sources.own import layout as layouts
 from mortaudit.sources.own.assemble import Assembly
 from mortaudit.sources.own.axes import NO_COUNTRY
 from mortaudit.sources.own.cause_labels import LISTS, NEVER_UNDERLYING
-from mortaudit.sources.own.draft import Draft, OpenQuestions, Question
 from mortaudit.sources.own.layout import Amendments, Layout, look_up
+from mortaudit.sources.own.propose import proposal, scope
+from mortaudit.sources.own.propose import sheets as sources
+from mortaudit.sources.own.propose.draft import Draft, OpenQuestions, Question
 
 _EVERY_COLUMN = ("year", "region", "sex", "age")
 _MOST_EXCESS = 0.05
@@ -95,9 +95,9 @@ def attempt(source: Any, options: Options) -> Attempt:
     """Read a source as far as its open questions allow."""
     said = layouts.amendments(options.columns, options.where)
     own = said.over(layouts.load(options.layout)) if options.layout else said
-    name, sheets = proposal.open_sheets(source, own)
-    layout = own if options.layout else own.over(proposal.recognise(sheets, own))
-    draft = proposal.table_of(name, sheets, layout)
+    name, sheets = sources.open_sheets(source, own)
+    layout = own if options.layout else own.over(sources.recognise(sheets, own))
+    draft = sources.table_of(name, sheets, layout)
     draft.auditing = options.auditing
     tried = Attempt(draft)
     if options.population is not None:
@@ -130,8 +130,8 @@ def attempt(source: Any, options: Options) -> Attempt:
 def _people(source: Any, deaths: Draft, said: Layout) -> Draft:
     """The population's table. What was said of a column applies to whichever table has it."""
     layout = (deaths.layout.population or Layout()).over(Layout())
-    name, sheets = proposal.open_sheets(source, layout)
-    draft = proposal.table_of(name, sheets, layout, "population")
+    name, sheets = sources.open_sheets(source, layout)
+    draft = sources.table_of(name, sheets, layout, "population")
 
     def has(one: Draft, column: str) -> bool:
         return bool(look_up({column: 0}, one.table.names))

@@ -10,8 +10,9 @@ from mortaudit.codes.lists import LISTS
 from mortaudit.core.errors import InputError
 from mortaudit.sources import irregular, table, text_tables, who_layout
 from mortaudit.sources.dataset import Dataset, Reading
-from mortaudit.sources.own import account, cells, scope
+from mortaudit.sources.own import account, cells
 from mortaudit.sources.own.cause_labels import union
+from mortaudit.sources.own.propose import scope
 from mortaudit.sources.own.table import BEYOND, Table
 from mortaudit.sources.slices import completed
 from mortaudit.sources.text_tables import LINE, column_key

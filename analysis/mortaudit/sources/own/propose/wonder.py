@@ -12,8 +12,8 @@ from mortaudit.codes import ranges
 from mortaudit.codes.ranges import Codes
 from mortaudit.core.errors import InputError
 from mortaudit.sources.own import age_labels, cause_labels, labels
-from mortaudit.sources.own.draft import Draft
 from mortaudit.sources.own.layout import look_up
+from mortaudit.sources.own.propose.draft import Draft
 
 _DISPLAY = re.compile(
     r"title|group by|show .*|calculate .*|rate options|.*population|.* intervals?"

@@ -8,12 +8,13 @@ import shlex
 import numpy as np
 
 from mortaudit.core.errors import InputError
-from mortaudit.sources.own import header, labels
+from mortaudit.sources.own import labels
 from mortaudit.sources.own.cells import Cells, data_rows
-from mortaudit.sources.own.draft import MOST_SHOWN, Draft, quoted
 from mortaudit.sources.own.labels import KNOWN, Label
 from mortaudit.sources.own.layout import look_up
-from mortaudit.sources.own.partition import Levels
+from mortaudit.sources.own.propose import header
+from mortaudit.sources.own.propose.draft import MOST_SHOWN, Draft, quoted
+from mortaudit.sources.own.propose.partition import Levels
 from mortaudit.sources.own.table import FILE, HEADING, SHEET, Column, combined
 
 _MANY_REPEATS = 0.2

@@ -1,0 +1,219 @@
+"""Proposing how causes are coded: the revision, lost zeros, names and subtotals."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from mortaudit.codes.lists import LISTS
+from mortaudit.codes.ranges import covered_by
+from mortaudit.sources.own import axes, cause_labels, causes, labels
+from mortaudit.sources.own.cause_labels import ALL_CAUSES, Cause
+from mortaudit.sources.own.labels import Label
+from mortaudit.sources.own.propose import unread
+from mortaudit.sources.own.propose.doubts import MOST_SLIPS
+from mortaudit.sources.own.propose.draft import Draft, quoted
+from mortaudit.sources.own.table import Column
+
+_ICD9_FROM, _ICD10_FROM = 1979, 1994
+
+
+def revisions(draft: Draft) -> None:
+    """The ICD revision, and whether numbers are codes at all."""
+    cells, layout = draft.cells(), draft.layout
+    texts = {text for written in causes.column_of(cells).texts for text in written}
+    if not layout.get("list") and not layout.get("digits"):
+        _bare_numbers(draft, texts)
+    if layout.get("icd") or layout.get("list"):
+        return draft.work_out(
+            "icd", str(LISTS[layout.get("list")].revision) if layout.get("list") else ""
+        )
+    votes = Counter[int]()
+    for text in filter(cause_labels.is_coded, texts) if not layout.get("digits") else texts:
+        fits = {
+            max(r, 9): code
+            for r, code in causes.readings(text, layout).items()
+            if code != ALL_CAUSES
+        }
+        if len(fits) == 1:  # A suicide's code is never taken for a slip.
+            [(revision, code)] = fits.items()
+            votes[revision] += (
+                3 if covered_by(code, revision) & cause_labels.stated("suicide", revision) else 1
+            )
+    used = sorted(r for r, count in votes.items() if count >= min(3, max(votes.values())))
+    windows = [
+        w
+        for written in (cells.column("year") or Column(np.zeros(0), [])).texts
+        if isinstance(w := axes.year_of(written, layout), tuple)
+    ]
+    first, last = min(windows, default=(2000, 2000))[0], max(windows, default=(2000, 2000))[1]
+    named = re.findall(
+        r"(?i)(?:icd|cie|cid|cim)[ _-]?(7|8|9|10|11)(?![0-9])", " ".join(cells.labels["cause"])
+    )
+    coded = any(map(cause_labels.is_coded, texts))
+    if not used:
+        used = [int(named[0])] if named else [9 if coded and last < _ICD10_FROM else 10]
+    if 9 in used and named and named[0] in "789":
+        used[0] = int(named[0])
+    elif 9 in used and first < _ICD9_FROM:
+        draft.ask(
+            f"Codes such as {quoted(sorted(texts)[-3:])} could be ICD-7, ICD-8 or ICD-9, whose numbers mean different causes.",
+            *(
+                (
+                    f"they are ICD-{revision}",
+                    draft.words(f"icd={'|'.join(map(str, [revision, *used[1:]]))}"),
+                )
+                for revision in (7, 8, 9)
+            ),
+            ("the revision changes", draft.words("icd=YEAR-YEAR:8|YEAR-YEAR:9")),
+        )
+    elif 9 in used:
+        draft.remarks.append(
+            "Codes in numbers are read as ICD-9; if they are ICD-8, add --columns icd=8."
+        )
+    return draft.work_out("icd", "|".join(map(str, used)))
+
+
+def _bare_numbers(draft: Draft, texts: set[str]) -> None:
+    numbers = sorted(
+        (text.removesuffix(".0") for text in texts if re.fullmatch(r"[0-9]{1,4}", text)), key=int
+    )
+    if len(numbers) < max(len(texts) / 2, 1):
+        return
+    lengths, zeros = (
+        {len(text) for text in numbers},
+        any(text[0] == "0" != text for text in numbers),
+    )
+    values = [int(text) for text in numbers]
+    listed = ("they number the rows of a list", draft.words("cause:NUMBER=CODES") + " for each")
+    if all(1000 <= value <= 1103 or 1901 <= value <= 1903 for value in values):
+        draft.ask(
+            f"The causes {quoted(numbers)} may number the rows of WHO's list 101.",
+            ("so", draft.words("list=101")),
+            ("they are ICD codes", draft.words("digits=4")),
+        )
+    elif (
+        min(lengths) < 3
+        or (len(lengths) > 1 and not zeros)
+        or (values[-1] < 400 and len(values) > 5 and values[-1] - values[0] < 1.2 * len(values))
+    ):
+        digits = max(*lengths, 3)
+        choices = [
+            (
+                f"they are ICD codes of {digits} digits that lost their leading zeros, so that {numbers[0]} is {numbers[0].zfill(digits)}",
+                draft.words(f"digits={digits}"),
+            )
+        ]
+        if digits == 4 and 3 in lengths:
+            choices.append(("those of 3 digits are whole categories", draft.words("digits=3")))
+        # Causes of death that are coded in ICD do not all lie under 400.
+        draft.ask(
+            f"The causes {quoted(numbers)} may be codes that lost their zeros, or the numbers of a list's rows.",
+            *choices * (values[-1] >= 400),
+            listed,
+        )
+    else:
+        return
+    draft.work_out("digits", str(max(*lengths, 3)))
+
+
+def unnamed_causes(draft: Draft) -> None:
+    """Causes that cannot be read: slips, the rows of a list that are only named, or a question."""
+    cells, layout = draft.cells(), draft.layout
+    column, meanings, _ = causes.meanings(cells, layout)
+    unclear = [
+        text for text, meaning in zip(column.texts, meanings, strict=True) if meaning is None
+    ]
+    if layout.get("unnamed") or not unclear:
+        return None
+    read = [meaning for meaning in meanings if isinstance(meaning, Cause)]
+    named_all = any(ALL_CAUSES in cause_labels.readings(text[-1]).values() for text in column.texts)
+    is_list = 2 * sum(cause_labels.is_range(cause.text) for cause in read) >= len(read) and (
+        read or named_all
+    )
+    vague = [
+        text for text in unclear if labels.common(text[-1]) is Label.UNKNOWN and len(text[-1]) < 12
+    ]
+    asked = len(draft.questions)
+    unread.check_unknown(draft, "cause", causes.column_of(cells), vague if is_list else unclear)
+    if len(draft.questions) > asked or draft.cells() is not cells:
+        return None if len(draft.questions) > asked else unnamed_causes(draft)
+    unclear = [text for text in unclear if text not in vague]
+    deaths = cells.deaths_by(column)
+    lost = deaths[list(map(set(unclear).__contains__, column.texts))].sum()
+    worded = [text for text in unclear if re.search(r"[^\W\d]{5}", text[-1])]
+    if unclear and cells.low is not None and is_list:
+        draft.work_out("unnamed", "ignore")
+        names = quoted(sorted({text[-1] for text in unclear}))
+        draft.remarks.append(
+            f"Set aside, for want of codes: {names}. Give any its codes, as in --columns 'cause:NAME=X60-X84'."
+        )
+    elif (worded and cells.low is not None) or lost > (
+        MOST_SLIPS if worded else 0.5
+    ) * deaths.sum():
+        texts = sorted({text[-1] for text in worded or unclear})
+        choices = [
+            (
+                "you know the codes",
+                draft.words(f"cause:{texts[0]}=CODES") + " for each that you need",
+            )
+        ]
+        if read:
+            choices.append(
+                ("these are deaths under codes that no row has", draft.words("unnamed=rest"))
+            )
+        if read and cells.low is not None:
+            choices.append(("these are subtotals of other rows", draft.words("unnamed=ignore")))
+        draft.ask(
+            f"The cause {quoted(texts)} is no ICD code, first at {cells.place(column, (worded or unclear)[0])}.",
+            *choices,
+        )
+    return None
+
+
+def categories(draft: Draft) -> None:
+    """Whether X70 beside X70.0 is their subtotal, or the deaths with no further digit."""
+    if draft.layout.get("categories") or draft.cells().low is None:
+        return
+    read = draft.entries()
+    if not (parents := causes.categories(read.axes["cause"])):
+        return
+    keys, exact = list(read.axes), read.frame.filter(pl.col("low") == pl.col("high"))
+    category = pl.col("cause").replace_strict(parents, default=None, return_dtype=pl.Int32)
+    parts = (
+        read.frame.with_columns(category)
+        .drop_nulls("cause")
+        .group_by(keys)
+        .agg(parts=pl.sum("low"), most=pl.sum("high"))
+    )
+    pairs = parts.join(exact, keys, "left").filter(pl.col("parts") > 0)
+    both = pairs.drop_nulls("low")
+    short = (
+        pairs.height
+        - both.filter(pl.col("low") >= 0.9 * pl.col("parts") - 3, pl.col("low") > 0).height
+    )
+    equal = both.filter(pl.col("low").is_between("parts", "most"), pl.col("low") > 5).height
+    if both.is_empty() or (short > 0.2 * pairs.height and equal <= both.height / 2):
+        draft.work_out("categories", "parts")
+    elif not short and (
+        equal > max(2, both.height / 3) or (equal == both.height and both["low"].sum() > 50)
+    ):
+        draft.work_out("categories", "totals")
+    else:
+        node, low, summed, row = both.sort("low").select("cause", "low", "parts", "row").row(-1)
+        draft.work_out("categories", "totals")
+        draft.ask(
+            f"The category {read.axes['cause'].values[node].text}, at {draft.table.place(row)}, has {low:,.0f} deaths, and its subdivisions have {summed:,.0f}.",
+            ("a category is the subtotal of its subdivisions", draft.words("categories=totals")),
+            ("it holds the deaths with no further digit", draft.words("categories=parts")),
+        )
+    if both.height:
+        how = (
+            "their subtotals"
+            if draft.layout.get("categories") == "totals"
+            else "deaths with no further digit, and added to them"
+        )
+        draft.remarks.append(f"Rows for a category beside its subdivisions are read as {how}.")

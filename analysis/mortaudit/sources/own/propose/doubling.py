@@ -1,0 +1,79 @@
+"""Finding rows that would count a death twice."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from mortaudit.sources.own import axes, cause_labels, causes
+from mortaudit.sources.own.propose.draft import Draft, quoted
+
+
+def overlaps(draft: Draft) -> None:
+    """Set aside rows whose ages or codes cut across others'."""
+    for role in ("age", "cause"):
+        if (read := draft.entries()).cells.low is None or role not in read.axes:
+            continue
+        axis, pairs = read.axes[role], list(read.overlaps[role])
+        spans = axes.age_spans(axis) if role == "age" else causes.spans_of(axis)
+        suicide = {
+            n
+            for n in spans
+            if role == "cause"
+            and axis.values[n].codes <= cause_labels.stated("suicide", axis.values[n].revision)
+        }
+        dropped = []
+        while pairs:
+            conflicts = Counter(node for pair in pairs for node in pair)
+            dropped.append(
+                max(
+                    conflicts,
+                    key=lambda node: (node not in suicide, conflicts[node], spans[node].size),
+                )
+            )
+            pairs = [pair for pair in pairs if dropped[-1] not in pair]
+        texts = [
+            text[-1]
+            for text, node in zip(axis.column.texts, axis.nodes, strict=True)
+            if node in dropped
+        ]
+        if dropped:
+            seen, kept = axis.seen(axes.units(read.cells)), [n for n in spans if n not in dropped]
+            for row in np.unique(seen, axis=0):
+                left = cause_labels.union(spans[n] for n in kept if row[n])
+                if not row[axes.TOTAL] and any(row[n] and not spans[n] <= left for n in dropped):
+                    if role == "age":
+                        return draft.ask(
+                            f"The ages {quoted(texts)} overlap others in part.",
+                            ("they are written loosely", draft.words(f"age:{texts[0]}=AGES")),
+                        )
+                    draft.work_out("hidden", "causes")  # Some deaths are now in no row.
+            draft.remarks.append(
+                f"Set aside, since they overlap other rows in part: the {role} {quoted(texts)}."
+            )
+            for name in read.cells.labels[role]:
+                draft.mean(name, texts, "ignore")
+    return None
+
+
+def repeats(draft: Draft) -> None:
+    """A block with one category is printed twice, with the same counts."""
+    read = draft.entries()
+    if read.cells.low is None or not read.has_totals or draft.layout.get("repeats"):
+        return
+    nodes = {key: np.ascontiguousarray(axis.ids) for key, axis in read.axes.items()}
+    parts = pl.DataFrame(nodes | {"low": read.cells.low}).filter(
+        ~np.any([axis.sums[axis.column.codes] for axis in read.axes.values()], axis=0)
+    )
+    twice = (
+        parts.group_by(list(nodes))
+        .agg(pl.len(), pl.max("low"), least=pl.min("low"))
+        .filter(pl.col("len") > 1)
+    )
+    if 20 <= 0.95 * twice["low"].sum() <= twice["least"].sum() and twice.height < parts.height / 10:
+        draft.work_out("repeats", "once")
+        draft.remarks.append(
+            "Rows that have the labels and the counts of another are counted once."
+        )
