@@ -145,9 +145,9 @@ def deaths(
     notes += [] if table is None or trend else blanks.notes(data, table)
     tidy = _tidy(table, gaps, keys, rates, redistribute, data.periods)
     if by_who_region and "iso3" in asked:
-        whole = pl.col("region").fill_null("") == ""
+        national = pl.col("region").fill_null("") == ""
         tidy = tidy.with_columns(
-            region=pl.when(whole).then(grouping.who_region()).otherwise("region")
+            region=pl.when(national).then(grouping.who_region()).otherwise("region")
         )
     tidy = _with_months(tidy.rename({WHO_REGION: "region"}, strict=False), data, slices)
     if trend:

@@ -100,7 +100,8 @@ def dataset(
     if source is None:
         if described:
             raise InputError(
-                "--layout, --columns, --where and --population describe your own file; add --from FILE."
+                "--layout, --columns, --where and --population describe your own file; add "
+                "--from FILE."
             )
         return open_release(release)
     if release:

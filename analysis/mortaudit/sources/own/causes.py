@@ -58,7 +58,7 @@ def readings(text: str, layout: Layout) -> Mapping[int, str]:
 
 
 def is_total(text: str) -> bool:
-    """Whether a cause's label stands for the sum of the rows. A disease's name may start with Total."""
+    """Whether a label stands for the sum of the rows. A disease's name may start with Total."""
     words = labels.plain(text)
     return labels.says_total(text) or (labels.says("all", words) and " " not in words)
 
@@ -75,7 +75,7 @@ def column_of(cells: Cells) -> Column:
 
 
 def meaning(written: Sequence[str], revision: int, layout: Layout) -> Any:
-    """What an entry's labels mean together. For a residual row, that is the codes that it is within."""
+    """What an entry's labels mean together: for a residual row, the codes that it is within."""
     named = [text for text in written if not is_total(text)]
     read = [readings(text, layout).get(revision) for text in named]
     if not (known := [code for code in read if code != ALL_CAUSES]):
@@ -129,7 +129,7 @@ def meanings(cells: Cells, layout: Layout) -> tuple[Column, list[Any], list[int]
 
 
 def _revision_of(pairs: Sequence[tuple], cells: Cells, layout: Layout) -> list[int]:
-    """For each label and unit: a code that fits several revisions follows its unit's other codes."""
+    """For each label and unit. A code that fits several follows its unit's other codes."""
     allowed = {
         unit: revisions(layout, axes.year_of(unit[1], layout))
         for unit in {unit for _, unit in pairs}
@@ -138,7 +138,7 @@ def _revision_of(pairs: Sequence[tuple], cells: Cells, layout: Layout) -> list[i
         [r for r in allowed[unit] if any(r in readings(text, layout) for text in written)]
         for written, unit in pairs
     ]
-    in_use = defaultdict(set)
+    in_use = defaultdict[tuple, set[int]](set)
     for (_, unit), fitting in zip(pairs, fits, strict=True):
         in_use[unit].update(fitting if len(fitting) == 1 else ())
     chosen = []
@@ -151,7 +151,8 @@ def _revision_of(pairs: Sequence[tuple], cells: Cells, layout: Layout) -> list[i
         )
         if not left or (code and cause_labels.is_coded(written[-1])):
             raise InputError(
-                f"In {cells.table.name}, the revision of {written[-1][:40]!r} in {unit[1][-1][:40]} cannot be "
+                f"In {cells.table.name}, the revision of {written[-1][:40]!r} in "
+                f"{unit[1][-1][:40]} cannot be "
                 "told; give each year's, as in --columns 'icd=1979-1998:9|1999-2030:10'."
             )
         chosen.append(max(left))

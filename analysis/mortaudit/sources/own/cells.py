@@ -309,8 +309,10 @@ def with_counts(rows: Cells, layout: Layout, value: str, lenient: bool = False) 
     if len(wrong := np.flatnonzero(~(read[:, 0] <= _LARGEST[value]))) and not lenient:
         name, text = list(counts)[which[wrong[0]]], written.texts[written.codes[wrong[0]]]
         raise InputError(
-            f"{table.name}, {table.place(cells.positions(wrong)[0])}: {name[:40]} is {text[:40]!r}; write "
-            f"a count of 0 or more, or Suppressed, or say what it means, as in --columns 'deaths:{text[:40]}=unknown'."
+            f"{table.name}, {table.place(cells.positions(wrong)[0])}: {name[:40]} is "
+            f"{text[:40]!r}; write "
+            "a count of 0 or more, or Suppressed, or say what it means, as in --columns "
+            f"'deaths:{text[:40]}=unknown'."
         )
     read[wrong] = 0, inf
     spread = {role for said in counts.values() for role in said} - {"of"}

@@ -51,12 +51,16 @@ SETTINGS = {
         "sum|once",
         "rows with the same labels: sum them, or count the largest once",
     ),
+    "perturbed": (
+        "yes|no",
+        "yes if cells are rounded or perturbed, so that they miss their totals",
+    ),
     "decimal": ("[.,]", "the decimal mark; the other one marks thousands"),
     "blank": (f"zero|unknown|{_RANGE}", "a blank count: zero, unknown, or a range such as 0-4"),
     "suppressed": (_RANGE, "a cell that says Suppressed, such as 1-9"),
     "hidden": (
         "[0-9]+|any|causes|none",
-        "the most deaths in a row that is left out; any; or causes, for those with no row in a year",
+        "the most deaths in a row that is left out; any; or causes, if only whole causes are",
     ),
     "absent": ("zero|unknown", "a region or sex with no row in a year: zero or unknown"),
     "icd": (
@@ -94,7 +98,7 @@ class Layout:
         prefer: The same, for a file in which such a label occurs.
         labels: What labels mean, by column or role. ``ignore`` sets a label's rows aside.
         holds: For a region that is a subtotal, the regions within it.
-        asked: Roles that the user gave a column or a value, to be told apart once the table is open.
+        asked: Roles that the user gave a column or a value; only the table can tell which.
         notes: What every result should say.
         population: What is said of ``--population`` alone.
     """

@@ -2,42 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
 import polars as pl
 
-from mortaudit.codes import ranges
-from mortaudit.codes.sets import CodeSet
 from mortaudit.core.errors import InputError
 from mortaudit.core.progress import step
-from mortaudit.core.words import listing, period, periods
+from mortaudit.core.words import listing, periods
 from mortaudit.core.years import Window
-from mortaudit.sources import reference, table
+from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset, SourceFile
 from mortaudit.sources.own import (
-    account,
     age_labels,
-    causes,
     cells,
+    counted,
     entries,
-    labels,
     people,
     who_raw,
 )
 from mortaudit.sources.own import layout as layouts
-from mortaudit.sources.own.assemble import Assembly
-from mortaudit.sources.own.axes import NO_COUNTRY
-from mortaudit.sources.own.cause_labels import LISTS, NEVER_UNDERLYING
 from mortaudit.sources.own.layout import Amendments, Layout, look_up
-from mortaudit.sources.own.propose import proposal, scope
+from mortaudit.sources.own.propose import proposal
 from mortaudit.sources.own.propose import sheets as sources
 from mortaudit.sources.own.propose.draft import Draft, OpenQuestions, Question
 
-_EVERY_COLUMN = ("year", "region", "sex", "age")
-_MOST_EXCESS = 0.05
 _TOO_FEW = 0.1
 """Deaths under this share of the UN's are those of part of a country or year."""
 
@@ -48,7 +39,7 @@ class Options:
 
     Attributes:
         auditing: Whether faults that an audit reports, such as repeated rows, are let through.
-        in_full: Whether to do what only an audit needs: hash the files and look for repeated records.
+        in_full: Whether to hash the files and look for repeated records, as an audit needs.
     """
 
     layout: str | PathLike[str] | None = None
@@ -102,7 +93,8 @@ def attempt(source: Any, options: Options) -> Attempt:
     tried = Attempt(draft)
     if options.population is not None:
         tried.people = _people(options.population, draft, said)
-    if who_raw.has_deaths(draft.table):
+    data: Dataset | None
+    if is_whos := who_raw.has_deaths(draft.table):
         if said.asked or said.where or said.labels:
             raise InputError(
                 f"{name} has WHO's own layout, which cannot be amended; drop --columns and --where."
@@ -110,20 +102,18 @@ def attempt(source: Any, options: Options) -> Attempt:
         data, held, beside = who_raw.read(draft.table), entries.EVERYONE, None
     else:
         proposal.complete(draft, options.countries, options.years)
-        data = None if draft.questions else _deaths(tried, options)
+        data = None if draft.questions else counted.deaths(draft, options.in_full)
         held = entries.ages_held(layout)
         beside = _people_beside(draft) if data else None
     if tried.people:
         beside = _own_people(tried.people, draft, data, held)
-    if data and not any(question.blocks for question in tried.questions):
+    if data and data.reading and not tried.questions:
         files = tuple(
             SourceFile(sheet.file, sheet.sha256() if options.in_full else "", data.reading.rows)
             for sheet in {s.file: s for s in sheets}.values()
-            if data.reading
         )
-        tried.data = _with_enough_deaths(
-            people.attach(replace(data, files=files), beside, held), tried
-        )
+        data = people.attach(replace(data, files=files), beside, held)
+        tried.data = data if is_whos else _with_enough_deaths(data, tried)
     return tried
 
 
@@ -182,7 +172,8 @@ def _own_people(
     figures = people.from_entries(draft.entries(), held, beside_deaths=False)
     if figures.is_empty():
         raise InputError(
-            f"{name} gives no population aged {listing(map(age_labels.show, held))}; add those ages."
+            f"{name} gives no population aged {listing(map(age_labels.show, held))}; add those "
+            "ages."
         )
     return name, figures
 
@@ -205,149 +196,32 @@ def _people_beside(draft: Draft) -> tuple[str, pl.DataFrame] | None:
     )
 
 
-def _deaths(tried: Attempt, options: Options) -> Dataset | None:
-    draft, layout = tried.draft, tried.draft.layout
-    read = draft.entries()
-    assembly = Assembly(read)
-    rows, mismatches = (
-        (assembly.plain_rows(), None) if assembly.is_plain else assembly.rows(_EVERY_COLUMN, None)
-    )
-    reading = account.reading(read, mismatches if read.has_totals else None, options.in_full)
-    data = Dataset(name=draft.table.name, **_indexed(rows, assembly))
-    if not draft.auditing and reading.mismatches is not None:
-        _check_totals(draft, reading.mismatches, float(people.deaths_held(data)["deaths"].sum()))
-    partial = scope.partial_years(draft)
-    if draft.questions:
-        return None
-    years = read.axes["year"]
-    pooled = {
-        w[1]: w
-        for w, height in zip(years.values[1:], years.heights[1:], strict=True)
-        if not height and w[0] < w[1]
-    }
-    remarks = [f"Each row of {data.name} is read as one death."] * reading.records + [
-        *layout.notes,
-        *draft.remarks,
-    ]
-    if assembly.fractional:
-        remarks.append("The counts have fractions, and are kept so.")
-    if pooled:
-        remarks.append(
-            f"The file pools {listing(period(*w) for w in pooled.values())}: counts are for the whole period, and rates are per person-year."
-        )
-    if partial:
-        remarks.append(
-            f"Only some months are held of {periods(partial)}, which therefore has no rate; if none is missing, add --columns partial=none."
-        )
-    months = partial
-    if (first := layout.get("fiscal")).isdigit():
-        start, end = (labels.describe_months([month]) for month in (int(first), int(first) - 1))
-        months = {w[0]: f"{start} {w[0]}–{end} {w[0] + 1}" for w in years.values[1:]} | partial
-    national = NO_COUNTRY not in read.axes["country"].values and layout.get("area") != "part"
-    return replace(
-        data,
-        whole_population=national,
-        national=national,
-        names={NO_COUNTRY: "Your data"},
-        remarks=tuple(remarks),
-        reading=reading,
-        periods=pooled,
-        months=months,
-        partial=frozenset(partial),
-        ages=age_labels.mask(entries.ages_held(layout)),
-        views=None if assembly.is_plain else _Views(assembly),
-    )
-
-
-def _indexed(rows: pl.DataFrame, assembly: Assembly) -> dict[str, Any]:
-    """The fields of a data set that follow from its rows."""
-    present = table.causes_present(rows)
-    extract = [] if assembly.every_cause else assembly.revisions
-    covers = {
-        LISTS[r]: ranges.as_text(
-            causes.covers(assembly.layout, r) | (NEVER_UNDERLYING if r == 10 else ranges.Codes()), r
-        )
-        for r in extract
-    }
-    slices = table.index(rows, present).with_columns(
-        counted=True, covers=pl.col("list").replace_strict(covers, default="")
-    )
-    if not assembly.is_plain:
-        most = pl.col("deaths_max")
-        totals = (
-            rows.filter(cause="AAA")
-            .group_by(*table.SLICE, "list")
-            .agg(total_max=pl.when(most.null_count() == 0).then(most.sum()))
-        )
-        # What a total holds beyond its rows is among them already, as a remainder.
-        slices = slices.join(totals, [*table.SLICE, "list"], "left").with_columns(
-            listed_max=pl.max_horizontal("listed_max", "total")
-        )
-    return {"rows": rows.lazy(), "slices": slices.sort(table.SLICE), "causes": present}
-
-
-class _Views:
-    """A table with totals or hidden rows has a deaths table for each kind of question."""
-
-    def __init__(self, assembly: Assembly) -> None:
-        self.assembly = assembly
-        self.known: dict[str, dict[str, Any]] = {}
-
-    def __call__(self, by: Collection[str], asked: Sequence[CodeSet] | None) -> dict[str, Any]:
-        opened = self.assembly.opened(by, asked)
-        question = repr(
-            [[nodes.tobytes() for nodes in opened.values()], self.assembly.hidden and asked]
-        )
-        if question not in self.known:
-            self.known[question] = _indexed(self.assembly.rows(by, asked)[0], self.assembly)
-        return self.known[question]
-
-
-def _check_totals(draft: Draft, mismatches: pl.DataFrame, deaths: float) -> None:
-    """Rows that far exceed the table's own totals hold subtotals that were not recognised."""
-    excess = pl.col("parts") - pl.col("stated")
-    over = mismatches.filter(excess > 0)
-    gross = over.filter(excess > 30, excess > 0.2 * pl.col("stated"))
-    # Perturbation moves cells both ways, so what falls short is set against what exceeds.
-    net = (
-        over.select(excess.sum()).item()
-        + mismatches.filter(excess.is_between(-10, 0)).select(excess.sum()).item()
-    )
-    if gross.height or net > max(_MOST_EXCESS * deaths, 3):
-        line, stated, parts = over.sort(excess).select("line", "stated", "parts").row(-1)
-        draft.ask(
-            f"At line {line} the total is {stated:,}, but its parts sum to {parts:,}.",
-            ("some rows are subtotals or repeats", "--where 'COLUMN!=LABEL'"),
-        )
-
-
 def _with_enough_deaths(data: Dataset, tried: Attempt) -> Dataset:
     """Withhold the UN's population from deaths that are far too few to be its people's."""
-    if (
-        tried.draft.layout.get("area")
-        or not data.whole_population
-        or not data.reading
-        or data.reading.who_layout
-    ):
+    if tried.draft.layout.get("area") or not data.whole_population:
         return data
-    held = data.slices.filter(pl.col("total") > 0).group_by("iso3", "year").agg(pl.sum("total"))
-    both = held.join(reference.bundled("un_totals.parquet"), ["iso3", "year"]).join(
-        data.population, ["iso3", "year"], "anti"
+    unit, un = ["iso3", "year"], reference.bundled("un_totals.parquet")
+    few = (
+        data.slices.filter(pl.col("total") > 0, ~pl.col("year").is_in(list(data.partial)))
+        .group_by(unit)
+        .agg(pl.sum("total"))
+        .join(un, unit)
+        .join(data.population, unit, "anti")
+        .filter(pl.col("total") < _TOO_FEW * pl.col("deaths"))
+        .sort(unit)
     )
-    few = both.filter(
-        pl.col("total") < _TOO_FEW * pl.col("deaths"), ~pl.col("year").is_in(list(data.partial))
-    ).sort("iso3", "year")
     if few.is_empty():
         return data
     iso3 = few["iso3"][0]
-    text = f"The deaths of {periods(few.filter(iso3=iso3)['year'])} are far too few for {data.area_name(iso3)}, so they have no rate."
-    choices = (
-        ("they are all that it registered", "--columns area=whole"),
-        ("they are a part's", "--columns area=part --population FILE"),
+    text = (
+        f"The deaths of {periods(few.filter(iso3=iso3)['year'])} are far too few for "
+        f"{data.area_name(iso3)}, so they have no rate."
     )
-    tried.doubts.append(Question(text, choices, blocks=False))
+    whole = ("they are all that it registered", "--columns area=whole")
+    part = ("they are a part's", "--columns area=part --population FILE")
+    tried.doubts.append(Question(text, (whole, part), blocks=False))
     return replace(
         data,
-        unrated=frozenset(few.select("iso3", "year").iter_rows()),
-        remarks=(*data.remarks, f"{text} If they are all that it registered, add {choices[0][1]}."),
+        unrated=frozenset(few.select(unit).iter_rows()),
+        remarks=(*data.remarks, f"{text} If {whole[0]}, add {whole[1]}."),
     )

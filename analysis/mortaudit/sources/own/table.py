@@ -153,7 +153,7 @@ class Part:
 
     @cached_property
     def around(self) -> dict[str, str]:
-        """What is written around the table. A line ``Sex: Male`` above it is the column ``(Sex)``."""
+        """What is written around the table. ``Sex: Male`` above it is the column ``(Sex)``."""
         lines = (line.partition(":") for line in self.titles)
         stated = {
             f"({name.strip()})": text.strip() for name, _, text in lines if text and len(name) < 40

@@ -60,7 +60,8 @@ def cause(draft: Draft) -> None:
         ]
         if others and not draft.unsettled & {own}:
             draft.ask(
-                f"{own[:40]} has codes for the nature of an injury, and {others[0][:40]} has external causes.",
+                f"{own[:40]} has codes for the nature of an injury, and {others[0][:40]} has "
+                "external causes.",
                 ("that column gives the injuries' causes", draft.words(f"external={others[0]}")),
                 ("not", draft.words(f"ignore={others[0]}")),
             )

@@ -60,7 +60,8 @@ def revisions(draft: Draft) -> None:
         used[0] = int(named[0])
     elif 9 in used and first < _ICD9_FROM:
         draft.ask(
-            f"Codes such as {quoted(sorted(texts)[-3:])} could be ICD-7, ICD-8 or ICD-9, whose numbers mean different causes.",
+            f"Codes such as {quoted(sorted(texts)[-3:])} could be ICD-7, ICD-8 or ICD-9, whose "
+            "numbers mean different causes.",
             *(
                 (
                     f"they are ICD-{revision}",
@@ -103,7 +104,8 @@ def _bare_numbers(draft: Draft, texts: set[str]) -> None:
         digits = max(*lengths, 3)
         choices = [
             (
-                f"they are ICD codes of {digits} digits that lost their leading zeros, so that {numbers[0]} is {numbers[0].zfill(digits)}",
+                f"they are ICD codes of {digits} digits that lost their leading zeros, so that "
+                f"{numbers[0]} is {numbers[0].zfill(digits)}",
                 draft.words(f"digits={digits}"),
             )
         ]
@@ -111,7 +113,8 @@ def _bare_numbers(draft: Draft, texts: set[str]) -> None:
             choices.append(("those of 3 digits are whole categories", draft.words("digits=3")))
         # Causes of death that are coded in ICD do not all lie under 400.
         draft.ask(
-            f"The causes {quoted(numbers)} may be codes that lost their zeros, or the numbers of a list's rows.",
+            f"The causes {quoted(numbers)} may be codes that lost their zeros, or the numbers of "
+            "a list's rows.",
             *choices * (values[-1] >= 400),
             listed,
         )
@@ -149,7 +152,8 @@ def unnamed_causes(draft: Draft) -> None:
         draft.work_out("unnamed", "ignore")
         names = quoted(sorted({text[-1] for text in unclear}))
         draft.remarks.append(
-            f"Set aside, for want of codes: {names}. Give any its codes, as in --columns 'cause:NAME=X60-X84'."
+            f"Set aside, for want of codes: {names}. Give any its codes, as in --columns "
+            "'cause:NAME=X60-X84'."
         )
     elif (worded and cells.low is not None) or lost > (
         MOST_SLIPS if worded else 0.5
@@ -168,7 +172,8 @@ def unnamed_causes(draft: Draft) -> None:
         if read and cells.low is not None:
             choices.append(("these are subtotals of other rows", draft.words("unnamed=ignore")))
         draft.ask(
-            f"The cause {quoted(texts)} is no ICD code, first at {cells.place(column, (worded or unclear)[0])}.",
+            f"The cause {quoted(texts)} is no ICD code, first at "
+            f"{cells.place(column, (worded or unclear)[0])}.",
             *choices,
         )
     return None
@@ -206,7 +211,8 @@ def categories(draft: Draft) -> None:
         node, low, summed, row = both.sort("low").select("cause", "low", "parts", "row").row(-1)
         draft.work_out("categories", "totals")
         draft.ask(
-            f"The category {read.axes['cause'].values[node].text}, at {draft.table.place(row)}, has {low:,.0f} deaths, and its subdivisions have {summed:,.0f}.",
+            f"The category {read.axes['cause'].values[node].text}, at {draft.table.place(row)}, "
+            f"has {low:,.0f} deaths, and its subdivisions have {summed:,.0f}.",
             ("a category is the subtotal of its subdivisions", draft.words("categories=totals")),
             ("it holds the deaths with no further digit", draft.words("categories=parts")),
         )

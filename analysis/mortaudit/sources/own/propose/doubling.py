@@ -72,7 +72,10 @@ def repeats(draft: Draft) -> None:
         .agg(pl.len(), pl.max("low"), least=pl.min("low"))
         .filter(pl.col("len") > 1)
     )
-    if 20 <= 0.95 * twice["low"].sum() <= twice["least"].sum() and twice.height < parts.height / 10:
+    if (
+        20 <= 0.95 * int(twice["low"].sum()) <= int(twice["least"].sum())
+        and twice.height < parts.height / 10
+    ):
         draft.work_out("repeats", "once")
         draft.remarks.append(
             "Rows that have the labels and the counts of another are counted once."

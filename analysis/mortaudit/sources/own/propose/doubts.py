@@ -41,7 +41,8 @@ def _ask_meaning(draft: Draft, role: str, column: Column, meanings: list, forms:
                 (f"it was {quoted(dates.values())}", fixes),
             )
         return draft.ask(
-            f"The {role} {quoted(texts)} cannot be read, first at {cells.place(column, unclear[0])}.",
+            f"The {role} {quoted(texts)} cannot be read, first at "
+            f"{cells.place(column, unclear[0])}.",
             (
                 f"you know what it means, as {forms}",
                 draft.words(*(f"{role}:{text}=MEANING" for text in texts[:MOST_SHOWN])),
@@ -84,7 +85,8 @@ def countries(draft: Draft) -> None:
         if others and len(others) < len(column.texts):
             draft.mean(name, others, "ignore")
             draft.remarks.append(
-                f"Left out, as no country that is known: {quoted(others)}. Name one as in --columns 'country:NAME=ISO3'."
+                f"Left out, as no country that is known: {quoted(others)}. Name one as in "
+                "--columns 'country:NAME=ISO3'."
             )
 
 

@@ -21,8 +21,8 @@ class Question:
 
     Attributes:
         text: What was found, with the cells that raised it.
-        choices: Each possibility, with the options that state it. Capitals stand for your own words.
-        blocks: Whether nothing can be counted until it is answered. If not, only rates are withheld.
+        choices: Each possibility, with the options that state it. Capitals are yours to fill in.
+        blocks: Whether counts wait for the answer, or only rates.
     """
 
     text: str
@@ -50,7 +50,7 @@ class Draft:
     Attributes:
         value: ``deaths`` or ``population``.
         remarks: What was worked out, for every result to say. They hold no count and no line.
-        of_this_file: The settings that were worked out from the values, and may not fit another file.
+        of_this_file: The settings that were worked out from the values, and may not fit another.
         unsettled: The columns whose role is only provisional.
     """
 

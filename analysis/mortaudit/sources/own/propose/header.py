@@ -22,7 +22,8 @@ _MOST_STACKED = 6
 @lru_cache(maxsize=10_000)
 def usual_roles(name: str) -> dict[str, int]:
     """The roles for which a name is usual, each with its rank. 0 is the best."""
-    key = re.sub(r"[\W_]+", "_", labels.plain(name[:200])).strip("_")
+    words = labels.plain(re.sub("(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name[:200]))
+    key = re.sub(r"[\W_]+", "_", words).strip("_")
     ranks = (
         (role, rank)
         for role, names in KNOWN["names"].items()
@@ -179,7 +180,7 @@ _MONTH_NAMES = frozenset(KNOWN["months"].split())
 def read_headers(
     headers: Mapping[str, Sequence[str]], layout: Layout
 ) -> dict[str, dict[str, str] | None]:
-    """What each column's header says of its counts. A cell that all share and that says nothing is a caption."""
+    """What each column's header says of its counts. An unclear cell that all share is a caption."""
     pieces = {
         name: [p for cell in cells for p in cell.split(" / ")] for name, cells in headers.items()
     }

@@ -84,14 +84,15 @@ def _decimal(
     elif doubtful:
         text, mark = next(iter(doubtful.items()))
         other = ".,".replace(mark, "")
-        # Fractions are rarely mixed with many whole numbers, and a comma in a CSV is no decimal mark.
+        # Fractions rarely stand among many whole numbers, and a CSV's comma is no decimal mark.
         grouped = plain >= sum(map(uses.__getitem__, doubtful)) or (
             mark == "," and all(t and t.separator == "," for t in texts)
         )
         draft.work_out("decimal", other)
         if not grouped or any(d.isdigit() and len(d) > 3 for d in sure):
             draft.ask(
-                f"The number {text[:20]}, in {place(text)}, could have a decimal or a thousands mark.",
+                f"The number {text[:20]}, in {place(text)}, could have a decimal or a thousands "
+                "mark.",
                 (f"it is {labels.number(text, other):.0f}", draft.words(f"decimal={other}")),
                 ("it is a fraction", draft.words(f"decimal={mark}")),
             )
@@ -103,7 +104,8 @@ def _decimal(
     ]
     if fractions and draft.value == "deaths" and not draft.layout.named("deaths"):
         draft.ask(
-            f"The cell {place(fractions[0])} holds the fraction {fractions[0][:20]}, as a rate would.",
+            f"The cell {place(fractions[0])} holds the fraction {fractions[0][:20]}, as a rate "
+            "would.",
             (
                 "these are counts of deaths all the same",
                 draft.words(f"decimal={draft.layout.get('decimal') or '.'}"),

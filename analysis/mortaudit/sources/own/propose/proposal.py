@@ -24,7 +24,7 @@ from mortaudit.sources.own.table import FILE
 
 
 def complete(draft: Draft, countries: Sequence[str] = (), years: Window | None = None) -> None:
-    """Fill in whatever the layout leaves unsaid, or ask. ``countries`` and ``years`` fill the table's gaps."""
+    """Fill in what the layout leaves unsaid, or ask. ``countries`` and ``years`` fill any gaps."""
     layout, deaths = draft.layout, draft.value == "deaths"
     roles.assign_given(draft)
     defaults, layout.values = ({}, layout.values) if not layout.match else (layout.values, {})

@@ -60,9 +60,10 @@ def assign_given(draft: Draft) -> None:
         lacking := [name for name in read if not look_up({name: 0}, table.names)]
     ):
         raise InputError(
-            f"{table.name} has no column {quoted(lacking)}, which its layout reads; it has {quoted(table.headers)}."
+            f"{table.name} has no column {quoted(lacking)}, which its layout reads; it has "
+            f"{quoted(table.headers)}."
         )
-    replaced = set()
+    replaced = set[str]()
     for role, text in layout.asked:
         parts = [text] if look_up({text: 0}, table.names) else text.split("|")
         columns = [name for part in parts for name in look_up({part: 0}, table.names)]
@@ -83,7 +84,8 @@ def assign_given(draft: Draft) -> None:
             layout.values[role] = "all causes" if (role, text.lower()) == ("cause", "all") else text
         else:
             raise InputError(
-                f"{table.name} has no column {text[:40]!r} for {role}; it has {quoted(table.headers)}."
+                f"{table.name} has no column {text[:40]!r} for {role}; it has "
+                f"{quoted(table.headers)}."
             )
     layout.asked = []
 

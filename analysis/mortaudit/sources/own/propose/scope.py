@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from math import ceil, log
+from textwrap import shorten
 
 import polars as pl
 
@@ -93,8 +94,13 @@ def covers(draft: Draft) -> None:
         draft.remarks.append(
             f"Suicide is the publisher's own row, of {cause_labels.own_suicide_codes(text)}."
         )
-    if is_list and not complete and not (layout.get("covers") and layout.get("footer")):
-        draft.work_out("hidden", "any" if len(leaves) > 2 and _has_gaps(read) else "causes")
+    if is_list and not (layout.get("covers") and layout.get("footer")):
+        residual = [text for text in written if labels.says("residual", labels.plain(text))]
+        leading = len(leaves) > 2 and (residual or not complete) and _has_gaps(read)
+        if leading or not complete:
+            draft.work_out("hidden", "any" if leading else "causes")
+        if leading and TOTAL in axis.nodes:  # The residual rows hold causes that others list.
+            draft.mean("cause", residual, "ignore")
     if "covers" not in layout.settings and (every or complete or not listed):
         draft.work_out("covers", "all")
     if "covers" not in layout.settings:
@@ -106,17 +112,22 @@ def covers(draft: Draft) -> None:
         _check_total(draft)
     if layout.get("covers") != "all":
         shown = listing(ranges.as_text(causes.covers(layout, r), r) or "none" for r in present)
+        advice = " If it holds more, say so with --columns covers=all."
         draft.remarks.append(
-            f"The file is read as an extract, of {shown if len(shown) < 60 else shown[:50] + ' ...'}: other causes, and all causes "
-            f"together, are unknown.{' If it holds more, say so with --columns covers=all.' * ('covers' in draft.of_this_file)}"
+            f"The file is read as an extract, of {shorten(shown, 60)}: other causes, and all "
+            f"causes together, are unknown.{advice * ('covers' in draft.of_this_file)}"
         )
 
 
 def _has_gaps(read: Entries) -> bool:
     """Whether a list lacks cells that are too large to be zeros, as one of leading causes does."""
     frame = read.frame.filter(pl.col("cause") != TOTAL)
-    cells = frame.n_unique([key for key in read.axes if key != "cause"]) * frame["cause"].n_unique()
-    return cells > frame.height >= 20 and not frame["low"].is_in([1.0, 2.0]).any()
+    listed = frame.group_by(key for key in read.axes if key != "cause").len()["len"]
+    if (listed == frame["cause"].n_unique()).all():
+        return False
+    # Where rows of no deaths are left out, there are rows of a few, and lists of every length.
+    few = frame["low"].is_between(1, 2 if frame.height >= 20 else 9).any()
+    return not few or (len(listed) > 3 and (listed == listed.max()).sum() > 0.7 * len(listed))
 
 
 def _check_total(draft: Draft) -> None:
@@ -128,12 +139,13 @@ def _check_total(draft: Draft) -> None:
     frame = read.frame
     top = frame.filter(pl.col("cause") != TOTAL, axis.parents[frame["cause"].to_numpy()] == TOTAL)
     both = frame.filter(cause=TOTAL).join(top.group_by(keys).agg(parts=pl.sum("high")), keys)
-    if both["low"].sum() > 1.05 * both["parts"].sum() + 3:
+    if both.select(pl.sum("low") > 1.05 * pl.sum("parts") + 3).item():
         stated, parts, row = (
             both.sort(pl.col("low") - pl.col("parts")).select("low", "parts", "row").row(-1)
         )
         draft.ask(
-            f"The total at {draft.table.place(row)} is {stated:,.0f}, but its causes sum to {parts:,.0f}.",
+            f"The total at {draft.table.place(row)} is {stated:,.0f}, but its causes sum to "
+            f"{parts:,.0f}.",
             ("it is the total of all causes", draft.words("covers=all")),
             ("it is that of one cause, with rows left out", draft.words("covers=CAUSE")),
         )
@@ -168,7 +180,8 @@ def ages(draft: Draft) -> None:
             "ages" in draft.of_this_file
         )
         draft.remarks.append(
-            f"The file holds only ages {layout.get('ages')}; counts and rates are for those ages.{advice}"
+            f"The file holds only ages {layout.get('ages')}; counts and rates are for those "
+            f"ages.{advice}"
         )
 
 
@@ -208,7 +221,8 @@ def places(draft: Draft) -> None:
     elif layout.get("area") == "part" or (divided == 1 and not layout.get("area")):
         draft.work_out("area", "part")
         draft.remarks.append(
-            "The file covers part of a country, so the UN's figures are not used; if it is the whole, add --columns area=whole."
+            "The file covers part of a country, so the UN's figures are not used; if it is the "
+            "whole, add --columns area=whole."
         )
     elif divided and not layout.get("area"):
         draft.remarks.append(
@@ -237,7 +251,8 @@ def places(draft: Draft) -> None:
         if most > _TELLING + log(expected.height):
             draft.work_out("absent", "unknown")
             draft.remarks.append(
-                "A region or sex with no row in a year is unknown; if it had no deaths, add --columns absent=zero."
+                "A region or sex with no row in a year is unknown; if it had no deaths, add "
+                "--columns absent=zero."
             )
 
 
@@ -298,10 +313,10 @@ def partial_years(draft: Draft) -> dict[int, str]:
             _TELLING if len(seen) > 1 or cells.low is not None else 0
         ):
             short.add(year)
-    year = cells.column("year")
+    dates = cells.column("year")
     flagged = (
         axes.year_of(written, layout)
-        for written in (year.texts if year else ())
+        for written in (dates.texts if dates else ())
         if "partial" in written[-1].lower()
     )
     if short := short | {window[1] for window in flagged if isinstance(window, tuple)}:

@@ -62,7 +62,7 @@ def _parts(sheets: Sequence[grid.Sheet], layout: Layout) -> list[Part]:
 
 
 def _fits(layout: Layout, part: Part) -> bool:
-    """Whether a table has every column by which a publisher's is known, each under any of its names."""
+    """Whether a table has every column by which a publisher's is known, under any of its names."""
     around = [f"{name}={text}" for name, text in part.around.items()]
     names = [*part.headers, *part.around, *around]
     return all(
@@ -100,7 +100,8 @@ def table_of(
         picked = by_name or [s for s in sheets if s.name and numbers[id(s)] in chosen]
         if not picked:
             raise InputError(
-                f"{name} has no sheet {quoted(chosen)}; it has {quoted(s.name for s in sheets if s.name)}."
+                f"{name} has no sheet {quoted(chosen)}; it has "
+                f"{quoted(s.name for s in sheets if s.name)}."
             )
         sheets = picked
     parts = _parts(sheets, layout)
@@ -110,7 +111,8 @@ def table_of(
     tables = [part for part in parts if not part.sheet.name or _holds_data(part)] or parts
     if lacking := {sheet.file for sheet in sheets} - {part.sheet.file for part in tables}:
         raise InputError(
-            f"{min(lacking)} holds no table with a header; check that it was saved whole, or give --columns header=LINE."
+            f"{min(lacking)} holds no table with a header; check that it was saved whole, or give "
+            "--columns header=LINE."
         )
     if not tables:
         raise InputError(f"{name} holds no table; check that it was saved whole.")

@@ -1,4 +1,4 @@
-"""Proposing what to do with the columns that no role reads, and with regions that may hold others."""
+"""Proposing what to do with the columns that no role reads, and with nested regions."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from mortaudit.core.errors import InputError
 from mortaudit.sources.own import labels
-from mortaudit.sources.own.cells import Cells, data_rows
+from mortaudit.sources.own.cells import Cells, data_rows, relabelled
 from mortaudit.sources.own.labels import KNOWN, Label
 from mortaudit.sources.own.layout import look_up
 from mortaudit.sources.own.propose import header
@@ -32,7 +32,8 @@ def filters(draft: Draft) -> None:
     for name, kept in layout.where.items():
         if name not in table.names:
             raise InputError(
-                f"{table.name} has no column {name[:40]!r} for --where; it has {quoted(table.headers)}."
+                f"{table.name} has no column {name[:40]!r} for --where; it has "
+                f"{quoted(table.headers)}."
             )
         meant = look_up(
             layout.meanings(name, str(layout.columns.get(name))), table[name].texts
@@ -41,7 +42,8 @@ def filters(draft: Draft) -> None:
             text for text in kept if not look_up({text: 0}, [*table[name].texts, *meant])
         ]:
             raise InputError(
-                f"{table.name} has no {quoted(lacking)} in {name[:40]}; choose from {quoted(sorted(table[name].texts), 'or')}."
+                f"{table.name} has no {quoted(lacking)} in {name[:40]}; choose from "
+                f"{quoted(sorted(table[name].texts), 'or')}."
             )
         whole = all(
             labels.common(text) is Label.TOTAL
@@ -72,10 +74,8 @@ def filters(draft: Draft) -> None:
         ):
             layout.columns[name] = "sum"
     for name in layout.named("filter"):
-        meant = look_up(layout.meanings(name), table[name].texts)
-        if limits := [
-            text for text in table[name].texts if text and not labels.common(meant.get(text, text))
-        ]:
+        texts = relabelled(table[name], layout, name, "filter").texts
+        if limits := [text for text in texts if text and not labels.common(text)]:
             draft.work_out("area", "part")
             draft.remarks.append(f"The table is limited to {name.strip('()')}: {limits[0][:80]}.")
 
@@ -155,7 +155,8 @@ def summed(draft: Draft) -> None:
         ):
             again = np.flatnonzero(cell == np.bincount(cell).argmax())[:2]
             draft.ask(
-                f"Many rows have the same labels as another, such as {table.place(at[again[0]])} and {table.place(at[again[1]])}.",
+                f"Many rows have the same labels as another, such as {table.place(at[again[0]])} "
+                f"and {table.place(at[again[1]])}.",
                 ("they are different deaths", draft.words("repeats=sum")),
                 ("they are printed twice", draft.words("repeats=once")),
                 ("a column tells them apart", draft.words("sum=COLUMN")),
@@ -307,7 +308,8 @@ def check_regions(draft: Draft) -> None:
         ]
         group, parts = next(iter(groups.items()))
         draft.ask(
-            f"Among the regions, {quoted(groups)} may be the sum of others: one cell has {levels.shown([group, *parts])}.",
+            f"Among the regions, {quoted(groups)} may be the sum of others: one cell has "
+            f"{levels.shown([group, *parts])}.",
             ("so", draft.words(*answers)),
             ("no region holds another", draft.words("disjoint=region")),
         )
@@ -326,13 +328,15 @@ def check_unknown(draft: Draft, role: str, column: Column, vague: list) -> None:
     if levels.is_sum(largest, levels.others(largest)) and levels.low.shape[1] > 2:
         draft.mean(role, label[-1:], "total")
         draft.remarks.append(
-            f"The {role} {label[-1][:40]!r} holds the sum of the others, and is read as their total."
+            f"The {role} {label[-1][:40]!r} holds the sum of the others, and is read as their "
+            "total."
         )
     elif levels.overshoot(largest) <= 1.25:
         draft.mean(role, label[-1:], "unknown")
         draft.of_this_file.add(f"{role}:{label[-1]}")
         draft.ask(
-            f"The {role} {label[-1][:40]!r}, at {cells.place(column, label)}, has as many deaths as all the others.",
+            f"The {role} {label[-1][:40]!r}, at {cells.place(column, label)}, has as many deaths "
+            "as all the others.",
             ("it is their total", draft.words(f"{role}:{label[-1]}=total")),
             (f"these are deaths of unknown {role}", draft.words(f"{role}:{label[-1]}=unknown")),
         )
