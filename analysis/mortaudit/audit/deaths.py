@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -13,6 +14,7 @@ from mortaudit.audit import blanks, grouping, parts, trends
 from mortaudit.audit.grouping import WHO_REGION
 from mortaudit.audit.tally import tally
 from mortaudit.codes import ages as age_bands
+from mortaudit.codes.lists import DETAILED
 from mortaudit.codes.sets import CodeSet, code_set, method_groups, named_sets
 from mortaudit.core.errors import InputError
 from mortaudit.core.frames import to_pandas
@@ -21,7 +23,7 @@ from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
 from mortaudit.sources import choose, irregular
 from mortaudit.sources.dataset import Dataset, within
-from mortaudit.sources.table import SEXES, UNIT
+from mortaudit.sources.table import AVAILABILITY_SCHEMA, SEXES, UNIT
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -197,8 +199,9 @@ def _by_method(cause: CodeSet) -> dict[str, CodeSet]:
 def _listed_but_not_held(
     data: Dataset, countries: list[str] | None, span: Window | None
 ) -> pl.DataFrame:
-    listed = data.slices.select(UNIT) if data.availability is None else data.availability
-    unread = listed.filter(within(countries, span)).join(data.slices, UNIT, "anti")
+    if data.availability is None:
+        return AVAILABILITY_SCHEMA.to_frame()
+    unread = data.availability.filter(within(countries, span)).join(data.slices, UNIT, "anti")
     if data.summary and span and unread.height:
         iso3, year = unread.select("iso3", "year").row(0)
         raise InputError(
@@ -252,6 +255,17 @@ def _table(
     return grouping.with_crude_rates(groups) if rates else groups
 
 
+@cache
+def _no_rows() -> pl.DataFrame:
+    types = {
+        **dict.fromkeys([*KEYS, WHO_REGION, "years", "areas", "denominator", "reason"], pl.String),
+        **dict.fromkeys([*_CRUDE, *_STANDARDISED, *_REDISTRIBUTED], pl.Float64),
+        **dict.fromkeys([*_COUNTS, "population", "year", "age_start"], pl.Int64),
+        "few_deaths": pl.Boolean,
+    }
+    return pl.Schema(types).to_frame()
+
+
 def _tidy(
     table: pl.DataFrame | None,
     gaps: pl.DataFrame,
@@ -267,12 +281,7 @@ def _tidy(
     columns = [*asked, *_COUNTS, *(rated if rates else []), *shared_out, *spanned, *areas]
     if table is not None and areas:
         table = table.with_columns(pl.col("areas").list.join(" "))
-    types = dict.fromkeys([*KEYS, WHO_REGION, "years", "areas", "denominator"], pl.String) | {
-        **dict.fromkeys([*_CRUDE, *_STANDARDISED, *_REDISTRIBUTED], pl.Float64),
-        **dict.fromkeys([*_COUNTS, "population", "year", "age_start"], pl.Int64),
-        "few_deaths": pl.Boolean,
-    }
-    blocks = [pl.Schema(types).to_frame(), gaps]
+    blocks = [_no_rows(), gaps]
     if table is not None and spanned:
         held = table["years"].to_list() if "years" in table else table.select("year").rows()
         within_each = {last: range(first, last + 1) for first, last in pooled.values()}
@@ -301,19 +310,23 @@ def _notes(
     slices: pl.DataFrame,
     unread: pl.DataFrame,
 ) -> Iterator[str]:
-    if (left_out := selected.join(slices, UNIT, "anti")).height:
+    if selected.height > slices.height and (left_out := selected.join(slices, UNIT, "anti")).height:
         yield (
             "Left out, as part of a country or of a union that is counted whole, or as no more "
             f"than a part: {parts.named(data, left_out)}."
         )
     if unread.height and not data.summary:
         yield f"WHO lists {counted(unread.height, 'more country-year')} than the store holds."
-    yield from irregular.notes(data.irregular.join(slices, UNIT, "semi"))
-    if (faulty := slices.filter(pl.col("age_faults") > 0)).height:
+    if data.irregular.height:
+        yield from irregular.notes(data.irregular.join(slices, UNIT, "semi"))
+    if slices["age_faults"].sum():
+        faulty = slices.filter(pl.col("age_faults") > 0)
         yield (
             "Some age cells contradict their stated format or total, and are merged into wider "
             f"bands or counted as of unknown age: {parts.named(data, faulty)}."
         )
+    if data.causes.keys() <= {*DETAILED} and data.notes.is_empty():
+        return
     condensed = slices.filter(pl.col("list").is_in(["101", "UE1"]))
     if cause.sequelae.get(10) and condensed.height:
         places = parts.named(data, condensed)

@@ -18,7 +18,7 @@ _MOST_IN_A_REASON = 3
 def counted_once(selected: pl.DataFrame, asked: list[str]) -> pl.DataFrame:
     """The slices to add up: no region beside its country, no state beside a union that held it."""
     slices = selected if "region" in asked and "iso3" in asked else selected.filter("counted")
-    return slices if "iso3" in asked else slices.join(_in_unions(slices), _COUNTRY_YEAR, "anti")
+    return slices if "iso3" in asked else _outside_unions(slices, slices)
 
 
 def levels(
@@ -32,13 +32,16 @@ def levels(
     return [level for level in (nations, regions) if level[0].height]
 
 
-def _in_unions(slices: pl.DataFrame) -> pl.DataFrame:
-    """The country-years whose deaths are in those of a union among ``slices``."""
-    pairs = [
-        (part, whole) for part, wholes in reference.containing_areas().items() for whole in wholes
-    ]
+def _outside_unions(rows: pl.DataFrame, slices: pl.DataFrame) -> pl.DataFrame:
+    """The rows, but for country-years whose deaths are in those of a union among ``slices``."""
+    held = set(slices["iso3"].unique())
+    unions = reference.containing_areas().items()
+    pairs = [(part, whole) for part, wholes in unions for whole in wholes if whole in held]
+    if not pairs:
+        return rows
     wholes = slices.select("year", whole="iso3").unique()
-    return pl.DataFrame(pairs, ["iso3", "whole"], orient="row").join(wholes, "whole")
+    within = pl.DataFrame(pairs, ["iso3", "whole"], orient="row").join(wholes, "whole")
+    return rows.join(within, _COUNTRY_YEAR, "anti")
 
 
 def unreported(
@@ -53,7 +56,8 @@ def unreported(
     A sum stands for the countries named, or else for those that it holds, in each of the years
     named, or else in those that it holds.
     """
-    if set(_COUNTRY_YEAR) <= set(asked):
+    one_country = len({*(countries or ()), *slices["iso3"].unique()}) == 1
+    if "year" in asked and ("iso3" in asked or one_country):
         return pl.DataFrame()
     keys = [EVERYTHING, *(key for key in asked if key in (*_COUNTRY_YEAR, "region", WHO_REGION))]
     reported = keyed(slices, keys).select(list({*keys, *_COUNTRY_YEAR})).unique()
@@ -71,7 +75,7 @@ def unreported(
         years = keyed(_years_of(span, data), ())
     lacking = joined(areas, years).join(reported, reported.columns, "anti")
     if "iso3" not in keys:
-        lacking = lacking.join(_in_unions(slices), _COUNTRY_YEAR, "anti")
+        lacking = _outside_unions(lacking, slices)
     sentences = [
         (*key, f"there are no data for {named(data, rows, _MOST_IN_A_REASON)}")
         for key, rows in lacking.group_by(keys)
@@ -97,6 +101,8 @@ def gaps(
     span: Window | None,
 ) -> pl.DataFrame:
     """Rows of unknowns for what was asked for by name, or has only regions, and has no count."""
+    if not countries and 0 < slices.height == selected.height:
+        return pl.DataFrame()
     keys = [key for key in (*_COUNTRY_YEAR, WHO_REGION) if key in asked]
     reasons = [
         (selected, "the data cover only part of the country"),

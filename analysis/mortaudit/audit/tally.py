@@ -8,6 +8,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
 
 import polars as pl
 
@@ -34,6 +37,7 @@ LUMPED_SHARE = 0.8
 In WHO's 2021-2023 files the five such country-years have 86-100% there, and the next has 43%.
 """
 SPARE_COLUMNS = [f"spare_{column}" for column in AGE_COLUMNS]
+_NAMING = [*SLICE, "list", "label", "recorded"]
 
 TOO_COARSE = "the list of causes cannot express this cause"
 LUMPED = "injuries are reported under one code, without their cause"
@@ -48,6 +52,7 @@ STRADDLED = "some codes are too broad to place inside or outside this cause"
 Selections = dict[tuple[str, str], Selection | None]
 
 
+@cache
 def is_lumped() -> pl.Expr:
     """Whether a slice belongs to a country-year that reports its injuries under one code."""
     whole = ["iso3", "year", pl.when(~pl.col("counted")).then("region")]
@@ -90,7 +95,23 @@ def tally(
         found = pl.concat([found.join(redone, [*SLICE, "label"], "anti"), redone])
     if as_coded:
         found = found.with_columns(pl.col("lost_in_lump") & ~pl.col("holds_lump_code"))
+    if found.select(_is_exact().all(ignore_nulls=False)).item():
+        return found.select(
+            *_NAMING,
+            *(pl.col("recorded").alias(bound) for bound in ("deaths_min", "deaths_max")),
+            "bands",
+            pl.lit(None, pl.String).alias("reason"),
+            *([*AGE_COLUMNS, *SPARE_COLUMNS] if by_age else []),
+        )
     return _bounded(found, by_age)
+
+
+@cache
+def _is_exact() -> pl.Expr:
+    """Whether a slice has detailed codes that reach their total, so that it needs no bounds."""
+    doubts = pl.any_horizontal("unbounded", "is_lumped", "set_aside", pl.col("needed").is_null())
+    whole = pl.col("list").is_in(DETAILED) & (pl.col("total") == pl.col("listed_max"))
+    return whole & ~doubts & (pl.col("most") == pl.col("recorded"))
 
 
 def _from_rows_sent(
@@ -213,7 +234,7 @@ def _bounded(found: pl.DataFrame, by_age: bool) -> pl.DataFrame:
             .alias("deaths_max"),
             pl.when(capped).then(recorded).otherwise("deaths_min").alias("deaths_min"),
         )
-    columns = [*SLICE, "list", "label", "recorded", "deaths_min", "deaths_max", "bands"]
+    columns = [*_NAMING, "deaths_min", "deaths_max", "bands"]
     exact = (pl.col("deaths_min") == pl.col("deaths_max")).fill_null(False)
     cells = [
         pl.col(AGE_COLUMNS) * pl.col("deaths_min").is_not_null(),
@@ -274,13 +295,11 @@ def _sums(
         orient="row",
     )
     # Ranges, unlike the join, let the scan skip whole row groups.
-    ranges = members.group_by(pl.col("cause").str.head(1).alias("chapter")).agg(
-        first=pl.min("cause"), last=pl.max("cause")
-    )
-    near = [pl.col("cause").is_between(pl.lit(a), pl.lit(b)) for _, a, b in ranges.iter_rows()]
+    chapters = (list(codes) for _, codes in groupby(sorted(members["cause"]), key=itemgetter(0)))
+    near = [pl.col("cause").is_between(pl.lit(codes[0]), pl.lit(codes[-1])) for codes in chapters]
     rows = data.rows.filter(
         pl.any_horizontal(near) if near else pl.lit(False),
-        pl.col("year").is_between(*slices.select(a=pl.min("year"), b=pl.max("year")).row(0)),
+        pl.col("year").is_between(slices["year"].min(), slices["year"].max()),
         pl.col("iso3").is_in(slices["iso3"].unique().to_list()),
     ).join(members.lazy(), ["list", "cause"])
 
