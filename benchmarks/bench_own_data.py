@@ -1,5 +1,7 @@
 """``quality`` and ``deaths`` on a file with a row for each death."""
 
+from functools import partial
+
 import mortaudit
 import own_baselines
 import simulated_deaths
@@ -7,6 +9,10 @@ import timing
 from timing import Comparison
 
 COUNTRY = simulated_deaths.COUNTRY
+
+
+def suicides(source):
+    return mortaudit.deaths("suicide", "region,year,sex", source=source, rates=False).table
 
 
 def run(scratch):
@@ -26,8 +32,13 @@ def run(scratch):
         )
         yield Comparison(
             f"`deaths`, call, {size}",
-            timing.call(
-                lambda: mortaudit.deaths("suicide", "region,year,sex", source=file, rates=False)
-            ),
-            timing.call(lambda: own_baselines.suicides(file)),
+            timing.call(partial(suicides, file)),
+            script := timing.call(lambda: own_baselines.suicides(file)),
         )
+        data, loaded = mortaudit.read(file), own_baselines.read(file)
+        further = timing.call(partial(suicides, data))
+        yield Comparison(
+            f"a further `deaths` after `read`, against the script, {size}", further, script
+        )
+        query = timing.call(partial(own_baselines.count_suicides, *loaded))
+        yield Comparison("the same, against its query on a frame that is loaded", further, query)

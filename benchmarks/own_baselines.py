@@ -69,5 +69,8 @@ def audit(path):
 
 def suicides(path):
     """Suicides by region, year and sex."""
-    rows, code = read(path)
+    return count_suicides(*read(path))
+
+
+def count_suicides(rows, code):
     return code.between("X60", "X84").groupby([rows.region, rows.year, rows.sex]).sum()
