@@ -31,7 +31,7 @@ MOST_GROUPS = 5_000
 
 @dataclass(frozen=True)
 class Axis:
-    """The entries whose label is ``column.texts[i]`` are at node ``nodes[i]``, which means ``values[nodes[i]]``."""
+    """A tree. The label ``column.texts[i]`` is at ``nodes[i]``; node n means ``values[n]``."""
 
     column: Column
     nodes: np.ndarray
@@ -74,13 +74,18 @@ class Axis:
         texts, wide = self.column.texts, self.heights[self.nodes] > 0
         if isinstance(texts[0], str) or len(texts[0]) == 1:
             return wide
-        summed = np.array(
-            [
-                [labels.says_total(text) or text == "all causes" for text in written]
-                for written in texts
-            ]
-        )
+        summed = np.array([[labels.says_total(t) or t == "all causes" for t in w] for w in texts])
         return np.asarray(wide | summed[:, ~summed.all(axis=0)].any(axis=1))
+
+    @property
+    def vague(self) -> list[int]:
+        """The nodes of deaths whose label is not known."""
+        return [n for n, value in enumerate(self.values) if value in (Label.UNKNOWN, NO_REGION)]
+
+    def ancestors(self, node: int) -> list[int]:
+        """The nodes that hold one, from its parent to the total."""
+        parent = int(self.parents[node])
+        return [parent, *self.ancestors(parent)] if node else []
 
     def lifted(self, height: int) -> np.ndarray:
         """For each node, its highest ancestor of at most this height."""
@@ -108,29 +113,20 @@ class Axis:
                 f"The table has over {MOST_GROUPS:,} ranges; keep only the finest rows."
             )
         nodes = np.array(list(spans), np.int32)
-        first, last = (
-            np.array([(c.spans[0][0], c.spans[-1][1]) for c in spans.values()]).reshape(-1, 2).T
-        )
-        parents, overlaps, seen = {}, [], None
+        ends = np.array([(c.spans[0][0], c.spans[-1][1]) for c in spans.values()]).reshape(-1, 2)
+        parents: dict[int, int] = {}
+        overlaps, seen = [], None
         for group in sorted(groups, key=lambda node: -spans[node].size):
             whole = spans[group]
-            near = nodes[
-                (first < whole.spans[-1][1]) & (last > whole.spans[0][0]) & (nodes != group)
-            ].tolist()
-            shared = {
-                node: both for node in near if (both := spans[node] & whole) and both != whole
-            }
+            near = nodes[(ends[:, 0] < whole.spans[-1][1]) & (ends[:, 1] > whole.spans[0][0])]
+            shared = {n: c for n in near.tolist() if (c := spans[n] & whole) and c != whole}
             if not shared:
                 continue
             seen = self.seen(units) if seen is None else seen
             beside = seen[seen[:, group]].any(axis=0)
             inside = [node for node, both in shared.items() if both == spans[node]]
             parents |= dict.fromkeys(inside if beside[inside].any() else (), group)
-            overlaps += [
-                (group, node)
-                for node, both in shared.items()
-                if both != spans[node] and beside[node]
-            ]
+            overlaps += [(group, n) for n in shared if shared[n] != spans[n] and beside[n]]
         return parents, overlaps
 
     def under(self, parents: Mapping[int, int]) -> Axis:
@@ -154,9 +150,7 @@ def units(cells: Cells) -> Column:
 
 def finest(meanings: Sequence[Any]) -> Any:
     """What the labels in several columns mean together: the last that is no total."""
-    return next(
-        (meaning for meaning in reversed(meanings) if meaning is not Label.TOTAL), Label.TOTAL
-    )
+    return next((one for one in reversed(meanings) if one is not Label.TOTAL), Label.TOTAL)
 
 
 def year_of(written: Sequence[str], layout: Layout) -> Window | Label | None:
@@ -182,7 +176,7 @@ def years(cells: Cells, layout: Layout) -> Axis:
     if overlaps:
         one, other = (column.texts[list(axis.nodes).index(node)][-1][:40] for node in overlaps[0])
         raise InputError(
-            f"{cells.table.name} has periods that overlap, {one} and {other}; keep some with --where."
+            f"In {cells.table.name}, periods {one} and {other} overlap; keep some with --where."
         )
     return axis.under(parents)
 
@@ -193,11 +187,8 @@ def months(cells: Cells) -> Axis:
     assert column
 
     def part(text: str) -> str | Label:
-        whole = (
-            labels.common(text) is Label.TOTAL
-            if "month" in cells.labels
-            else not labels.months(text)
-        )
+        named = labels.common(text) is Label.TOTAL
+        whole = named if "month" in cells.labels else not labels.months(text)
         return Label.TOTAL if whole else labels.key(text)
 
     return Axis.of(column, [finest(list(map(part, written))) for written in column.texts])
@@ -216,13 +207,9 @@ def regions(cells: Cells, layout: Layout) -> Axis:
     spelled: dict[str, str] = {}
 
     def path(written: Sequence[str]) -> tuple[str, ...]:
-        names = (
-            text for text in written if cells.low is None or labels.common(text) is not Label.TOTAL
-        )
-        return tuple(
-            spelled.setdefault(labels.key(text), " ".join(text.split())) or NO_REGION
-            for text in names
-        )
+        kept = (t for t in written if cells.low is None or labels.common(t) is not Label.TOTAL)
+        names = (spelled.setdefault(labels.key(text), " ".join(text.split())) for text in kept)
+        return tuple(name or NO_REGION for name in names)
 
     paths = {written: path(written) for written in sorted(column.texts)}
     ends = [one[-1] for one in set(paths.values()) if one]
@@ -272,28 +259,44 @@ def sexes(cells: Cells) -> Axis:
 
 
 def age_column(cells: Cells, layout: Layout) -> Column | None:
-    """The labels of age. A table of labels named ``COLUMN in 1998-2007`` is for those years only."""
+    """The labels of age. Meanings given for ``COLUMN in 1998-2007`` hold in those years only."""
     if "age" not in cells.labels:
         return None
     columns = dict(cells.labels["age"])
     for owner, meanings in layout.labels.items():
         dated = re.fullmatch(r"(.+) in ([0-9]{4})-([0-9]{4})", owner)
-        for name in look_up({dated[1]: True}, columns) if dated and "year" in cells.labels else ():
+        if not dated or "year" not in cells.labels:
+            continue
+        within = range(int(dated[2]), int(dated[3]) + 1)
+        for name in look_up({dated[1]: True}, columns):
             both = Column.zipped([columns[name], *cells.labels["year"].values()])
-            meant, within = (
-                look_up(meanings, columns[name].texts),
-                range(int(dated[2]), int(dated[3]) + 1),
-            )  # type: ignore[index]
-            inside = (
-                isinstance(year := year_of(rest, layout), tuple) and year[0] in within
-                for _, *rest in both.texts
-            )
-            texts = [
-                meant.get(text, text) if now else text
-                for (text, *_), now in zip(both.texts, inside, strict=True)
-            ]
+            meant, texts = look_up(meanings, columns[name].texts), []
+            for text, *written in both.texts:
+                now = isinstance(year := year_of(written, layout), tuple) and year[0] in within
+                texts.append(meant.get(text, text) if now else text)
             columns[name] = Column(both.codes, texts).merged()
     return Column.zipped([*columns.values(), *cells.labels.get("age_unit", {}).values()])
+
+
+def _unpacked(numbers: list[str], layout: Layout) -> list[Any]:
+    """Ages whose first digit is their unit."""
+    width = max([3, *(len(number) for number in numbers if number.isdigit())])
+    unit = look_up(layout.meanings("age_unit"), [*"0123456789"])
+    return [
+        age_labels.with_unit(text.zfill(width)[1:], unit.get(text.zfill(width)[0], "?!"))
+        if text.isdigit() and text.strip("0")
+        else age_labels.band("" if text.isdigit() else text)
+        for text in numbers
+    ]
+
+
+def _shared_band(written: Sequence[str]) -> Any:
+    """The ages that the labels in several columns have in common."""
+    meanings = [age_labels.band(text) for text in written]
+    bands = [band for band in meanings if isinstance(band, Band)]
+    if len(bands) == len(meanings) and reduce(and_, map(age_labels.span, bands)):
+        return Band(max(band.start for band in bands), min(band.end for band in bands))
+    return finest(meanings)
 
 
 def age_meanings(column: Column, cells: Cells, layout: Layout) -> list[Any]:
@@ -301,27 +304,8 @@ def age_meanings(column: Column, cells: Cells, layout: Layout) -> list[Any]:
     if "age_unit" in cells.labels:
         return [age_labels.with_unit(written[0], written[-1]) for written in column.texts]
     if layout.get("packed") == "yes":
-        numbers = [labels.key(written[0]) for written in column.texts]
-        width = max([3, *(len(number) for number in numbers if number.isdigit())])
-        padded = [
-            number.zfill(width) if number.isdigit() and number.strip("0") else ""
-            for number in numbers
-        ]
-        named = look_up(layout.meanings("age_unit"), [*"0123456789"])
-        return [
-            age_labels.with_unit(text[1:], named.get(text[0], "?!"))
-            if text
-            else age_labels.band("" if n.isdigit() else n)
-            for text, n in zip(padded, numbers, strict=True)
-        ]
-    meanings = []
-    for written in column.texts:
-        bands = [age_labels.band(text) for text in written]
-        if all(isinstance(band, Band) for band in bands) and reduce(
-            and_, map(age_labels.span, bands)
-        ):  # type: ignore[arg-type]
-            bands = [Band(max(band[0] for band in bands), min(band[1] for band in bands))]  # type: ignore[index]
-        meanings.append(finest(bands))
+        return _unpacked([labels.key(written[0]) for written in column.texts], layout)
+    meanings = [_shared_band(written) for written in column.texts]
     if layout.get("starts") == "yes":
         ends = dict(
             pairwise([*sorted({band.start for band in meanings if isinstance(band, Band)}), OPEN])

@@ -45,7 +45,7 @@ class Entries:
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        """The count at each cell, with its first ``row``. Of Total (States) and Total (All India), it is the larger."""
+        """The count at each cell, with its first ``row``. Of two totals there, the larger."""
         ones = np.ones(len(self.cells))
         low, high = (
             ones if bound is None else bound for bound in (self.cells.low, self.cells.high)
@@ -59,11 +59,8 @@ class Entries:
         if self.layout.get("repeats") == "once":
             frame = frame.with_columns(spelling=pl.int_range(pl.len()))
         summed = frame.group_by(*nodes, "spelling").agg(pl.sum("low", "high"), pl.min("row"))
-        return (
-            summed.sort("low", "row")
-            .unique(list(nodes), keep="last", maintain_order=True)
-            .drop("spelling")
-        )
+        larger = summed.sort("low", "row").unique(list(nodes), keep="last", maintain_order=True)
+        return larger.drop("spelling")
 
     @cached_property
     def by_age(self) -> pl.DataFrame:
@@ -91,31 +88,26 @@ def in_cells(
     age: tuple[np.ndarray, np.ndarray],
     deaths: np.ndarray | None,
 ) -> pl.DataFrame:
-    """Sum entries into a row of age cells for each set of nodes. Each is given as ``values[codes]``."""
+    """Sum entries, given as ``values[codes]``, into a row of age cells for each set of nodes."""
     width, length = len(AGE_COLUMNS), len(age[1])
     used = {key: np.unique(values, return_inverse=True) for key, (values, _) in lookups.items()}
     sizes = [len(nodes) for nodes, _ in used.values()]
     dense = prod(sizes) * width <= 2 * length + 100_000  # Then counting is quicker than sorting.
     kind, scale = (np.int32, width) if dense else (np.int64, 1)
-    packed = age[0].astype(kind).take(age[1]) if dense else np.zeros(length, kind)
+    packed: np.ndarray = age[0].astype(kind).take(age[1]) if dense else np.zeros(length, kind)
     for position, (key, (_, ranks)) in enumerate(used.items()):
         if sizes[position] > 1:
-            packed += (
-                (ranks * (prod(sizes[position + 1 :]) * scale)).astype(kind).take(lookups[key][1])
-            )
+            steps = (ranks * (prod(sizes[position + 1 :]) * scale)).astype(kind)
+            packed += steps.take(lookups[key][1])
     if dense:
         counted = np.bincount(packed, minlength=prod(sizes) * width).reshape(-1, width)
         present = np.flatnonzero(counted.any(axis=1))
-        sums = (
-            counted
-            if deaths is None
-            else np.bincount(packed, deaths, counted.size).reshape(-1, width)
-        )[present]
+        summed = counted if deaths is None else np.bincount(packed, deaths, counted.size)
+        sums = summed.reshape(-1, width)[present]
     else:
         present, row = distinct(packed, prod(sizes))
-        sums = np.bincount(
-            row * np.int64(width) + age[0].take(age[1]), deaths, len(present) * width
-        ).reshape(-1, width)
+        packed = row * np.int64(width) + age[0].take(age[1])
+        sums = np.bincount(packed, deaths, len(present) * width).reshape(-1, width)
     places = zip(used.items(), np.unravel_index(present, sizes), strict=True)
     nodes = {key: values.astype(np.int32)[ranks] for (key, (values, _)), ranks in places}
     cells = sums.T.astype(np.int32 if deaths is None else float, order="C")
@@ -130,9 +122,8 @@ def ages_held(layout: Layout) -> list[Band]:
         age_labels.band(part) for part in layout.get("ages").replace(";", ",").split(",") if part
     ]
     if None in bands:
-        raise InputError(
-            f"ages={layout.get('ages')[:40]} cannot be read; give all, or ages such as 25-34 or 15+."
-        )
+        written = layout.get("ages")[:40]
+        raise InputError(f"ages={written} cannot be read; give all, or ages such as 25-34 or 15+.")
     return age_labels.gaps([], [band for band in bands if isinstance(band, Band)]) or EVERYONE
 
 
@@ -152,9 +143,8 @@ def read(cells: Cells, layout: Layout, with_causes: bool = True) -> Entries:
     age, overlaps = axes.ages(cells, layout)
     if 0 < hidden_deaths(layout) < inf and len(age.values) > 1:
         unseen = age_labels.gaps([b for b in age.values if isinstance(b, Band)], ages_held(layout))
-        age, overlaps = axes.ages(
-            cells, layout, *unseen, *[Label.UNKNOWN] * (ages_held(layout) == EVERYONE)
-        )
+        unknown = [Label.UNKNOWN] * (ages_held(layout) == EVERYONE)
+        age, overlaps = axes.ages(cells, layout, *unseen, *unknown)
     trees = {
         "country": axes.countries(cells),
         "year": axes.years(cells, layout),
@@ -196,6 +186,11 @@ def _misplaced(cells: Cells, layout: Layout, with_causes: bool) -> dict[str, np.
 def heights(frame: pl.DataFrame, trees: Mapping[str, Axis]) -> np.ndarray:
     """The height of each entry's node on each axis, with a row for each entry."""
     return np.column_stack([axis.heights[frame[key].to_numpy()] for key, axis in trees.items()])
+
+
+def at(values: Sequence | np.ndarray | pl.Series, key: str) -> pl.Expr:
+    """The value for each row's node in the column ``key``, under that name."""
+    return pl.lit(pl.Series(values)).gather(key).alias(key)
 
 
 def at_total(trees: Mapping[str, Axis], *but: str) -> list[pl.Expr]:

@@ -9,13 +9,12 @@ them becomes an entry of its own, a *remainder*: deaths in rows that the table d
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from mortaudit.sources.own.axes import Axis
-from mortaudit.sources.own.entries import heights
+from mortaudit.sources.own.entries import at, heights
 
 type Opened = Mapping[str, np.ndarray]
 """For each axis, whether each node is opened. A leaf never is."""
@@ -28,27 +27,17 @@ _LOW, _HIGH = pl.col("low"), pl.col("high")
 _SURE, _SLACK = pl.col("sure"), pl.col("slack")
 
 
-@dataclass(frozen=True)
-class Resolved:
-    """Entries that add up.
-
-    Attributes:
-        parts: A node of each axis, with ``low`` and ``high``. An ``unlisted`` remainder can lie
-            only under codes that no row of the table has.
-        mismatches: The totals that differ from their parts: ``row``, ``stated`` and ``parts``.
-    """
-
-    parts: pl.DataFrame
-    mismatches: pl.DataFrame
-
-
 def _by_level(frame: pl.DataFrame, levels: np.ndarray) -> Iterator[tuple[list[int], pl.DataFrame]]:
     """The entries of each pattern in ``levels``, which has a row for each, in ascending order."""
     if frame.height:
         patterns, which = np.unique(levels, axis=0, return_inverse=True)
-        yield from (
-            (pattern, frame.filter(which == n)) for n, pattern in enumerate(patterns.tolist())
-        )
+        for n, pattern in enumerate(patterns.tolist()):
+            yield pattern, frame.filter(which == n)
+
+
+def _lifted(frame: pl.DataFrame, trees: Mapping[str, Axis], levels: list[int]) -> pl.DataFrame:
+    pairs = zip(trees.items(), levels, strict=True)
+    return frame.with_columns(at(axis.lifted(h), key) for (key, axis), h in pairs if h)
 
 
 def _opens(frame: pl.DataFrame, opened: Opened) -> np.ndarray:
@@ -58,33 +47,28 @@ def _opens(frame: pl.DataFrame, opened: Opened) -> np.ndarray:
 def without_superseded(
     frame: pl.DataFrame, trees: Mapping[str, Axis], opened: Opened
 ) -> pl.DataFrame:
-    """Drop each entry that lies within an exact total from which it differs only where that is closed."""
+    """Drop each entry in an exact total from which it differs only on the total's closed axes."""
     levels = heights(frame, trees) * ~_opens(frame, opened)
     usable = levels.any(axis=1) & (frame["low"] == frame["high"]).to_numpy()
     for pattern, totals in reversed(list(_by_level(frame.filter(usable), levels[usable]))):
-        own = {key: frame[key].to_numpy() for key in trees}
-        lifted = {
-            key: trees[key].lifted(height)[own[key]]
-            for key, height in zip(trees, pattern, strict=True)
-        }
-        moved = np.any([lifted[key] != own[key] for key in trees], axis=0)
-        allowed = np.all(
-            [(lifted[key] == own[key]) | ~opened[key][lifted[key]] for key in trees], axis=0
-        )
-        marked = totals.select(*trees, under=True)
-        under = pl.DataFrame(lifted).join(marked, list(trees), "left", maintain_order="left")[
-            "under"
-        ]
-        frame = frame.filter(~(under.is_not_null().to_numpy() & moved & allowed))
+        raised = _lifted(frame.select(*trees), trees, pattern)
+        moved = (raised != frame.select(*trees)).to_numpy()
+        within = moved.any(axis=1) & ~(moved & _opens(raised, opened)).any(axis=1)
+        found = raised.join(totals, list(trees), "left", maintain_order="left")
+        frame = frame.filter(~(found["low"].is_not_null().to_numpy() & within))
     return frame
 
 
 def resolve(
     frame: pl.DataFrame, trees: Mapping[str, Axis], opened: Opened, complete: bool
-) -> Resolved:
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Set each total against its parts.
 
     ``complete`` says that a cell with no entry is zero, unless a total shows otherwise.
+
+    Returns:
+        Entries that add up, of which an ``unlisted`` one can lie only under codes that no row has;
+        and the totals that differ from their parts, with ``row``, ``stated`` and ``parts``.
     """
     # `sure` and `slack` are what a wider total accounts for: no death is in two entries' `sure`.
     frame = frame.with_columns(sure=_LOW, slack=_HIGH - _LOW, unlisted=False)
@@ -92,14 +76,12 @@ def resolve(
     above, open_levels = levels.any(axis=1), levels * _opens(frame, opened)
     # Closed totals come first, so that a count which the question asks for is never a remainder.
     order = np.column_stack([open_levels.sum(axis=1), levels.sum(axis=1), levels])
-    parts, mismatches = (
-        frame.filter(~above),
-        [frame.select(*trees, "row", stated=_LOW, parts=_LOW).clear()],
-    )
+    parts = frame.filter(~above)
+    mismatches = [frame.select(*trees, "row", stated=_LOW, parts=_LOW).clear()]
     for (depth, _, *pattern), totals in _by_level(frame.filter(above), order[above]):
         parts, differing = _against_parts(totals, parts, trees, pattern, depth > 0, complete)
         mismatches.append(differing)
-    return Resolved(parts.drop("sure", "slack"), pl.concat(mismatches))
+    return parts.drop("sure", "slack"), pl.concat(mismatches)
 
 
 def _against_parts(
@@ -111,34 +93,20 @@ def _against_parts(
     complete: bool,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     keys = list(trees)
-
-    def lifted(frame: pl.DataFrame, levels: list[int]) -> pl.DataFrame:
-        nodes = {
-            key: trees[key].lifted(h)[frame[key].to_numpy()]
-            for key, h in zip(keys, levels, strict=True)
-        }
-        return frame.with_columns(**nodes)
-
-    raised, levels = lifted(parts, pattern), np.maximum(heights(parts, trees), pattern)
+    raised, levels = _lifted(parts, trees, pattern), np.maximum(heights(parts, trees), pattern)
     inside = (levels == pattern).all(axis=1)
     within = raised.filter(inside).group_by(keys).agg(parts=_SURE.sum(), room=_SLACK.sum())
     found = totals.join(within, keys, "left").with_columns(astride=0.0)
     # An earlier remainder may lie partly in this total and partly outside it.
     for wider, crossing in _by_level(parts.filter(~inside), levels[~inside]):
-        sums = lifted(crossing, wider).group_by(keys).agg(met=_SURE.sum())
-        met = lifted(found, wider).join(sums, keys, "left", maintain_order="left")["met"]
+        sums = _lifted(crossing, trees, wider).group_by(keys).agg(met=_SURE.sum())
+        met = _lifted(found, trees, wider).join(sums, keys, "left", maintain_order="left")["met"]
         found = found.with_columns(pl.col("astride") + met.fill_null(0))
 
-    summed, room, astride = (
-        pl.col("parts").fill_null(0),
-        pl.col("room").fill_null(0),
-        pl.col("astride"),
-    )
-    exact, has_parts = _LOW == _HIGH, pl.col("parts").is_not_null()
-    rest, most = (
-        (_LOW - summed - astride).clip(0),
-        (_HIGH - summed - (0 if is_open else astride)).clip(0),
-    )
+    summed, room = pl.col("parts").fill_null(0), pl.col("room").fill_null(0)
+    exact, has_parts, astride = _LOW == _HIGH, pl.col("parts").is_not_null(), pl.col("astride")
+    rest = (_LOW - summed - astride).clip(0)
+    most = (_HIGH - summed - (0 if is_open else astride)).clip(0)
     least = (rest - room).clip(0)
     remainders = found.select(
         *keys,
@@ -156,7 +124,6 @@ def _against_parts(
         high=pl.when(taken).then(pl.min_horizontal(_HIGH, _SURE + over["limit"])).otherwise(_HIGH),
         slack=pl.when(taken & over["exact"]).then(0.0).otherwise(_SLACK),
     )
-    differs = has_parts & ((summed > _HIGH) | (rest > room))
-    return pl.concat([parts, remainders.select(parts.columns)]), found.filter(differs).select(
-        *keys, "row", stated=_LOW, parts=summed
-    )
+    differing = found.filter(has_parts & ((summed > _HIGH) | (rest > room)))
+    mismatches = differing.select(*keys, "row", stated=_LOW, parts=summed)
+    return pl.concat([parts, remainders.select(parts.columns)]), mismatches

@@ -19,7 +19,7 @@ _CHANCE = 0.01
 
 @dataclass(frozen=True)
 class Levels:
-    """Counts side by side. ``low`` and ``slack`` have a row for each level, and a column for each of the largest cells."""
+    """Counts side by side, with a row for each level and a column for each of the largest cells."""
 
     names: list[str]
     low: np.ndarray
@@ -47,23 +47,17 @@ class Levels:
         return Levels([self.names[n] for n in kept], self.low[kept], self.slack[kept])
 
     def _gaps(self, whole: int, parts: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """In each cell that can be compared: the level, the sum, and how far the first is above what the second allows."""
-        own, summed, slack = (
-            self.low[whole],
-            self.low[parts].sum(axis=0),
-            self.slack[parts].sum(axis=0),
-        )
-        usable = (self.slack[whole] == 0) & np.isfinite(slack) & (own + summed > 0)
-        if not usable.any():
-            usable, slack = (
-                (self.slack[whole] == 0) & (own + summed > 0),
-                np.where(np.isfinite(slack), slack, 9),
-            )
+        """In each comparable cell: the level, the sum, and its excess over what the sum allows."""
+        own, summed = self.low[whole], self.low[parts].sum(axis=0)
+        usable, slack = (self.slack[whole] == 0) & (own + summed > 0), self.slack[parts].sum(axis=0)
+        if (bounded := usable & np.isfinite(slack)).any():
+            usable = bounded
+        slack = np.where(np.isfinite(slack), slack, 9)
         own, summed = own[usable], summed[usable]
         return own, summed, own - np.clip(own, summed, summed + slack[usable])
 
     def is_sum(self, whole: int, parts: list[int]) -> bool:
-        """Whether a level is about the sum of some: nearer than chance brings two counts, or but for hidden rows."""
+        """Whether a level is the sum of some, but for perturbation or hidden rows."""
         own, summed, gap = self._gaps(whole, parts)
         if not own.sum() or not summed.sum():
             return False
@@ -79,7 +73,7 @@ class Levels:
         return bool(near or above)
 
     def _chance(self, whole: int, parts: list[int]) -> float:
-        """The chance that a level which only happens to be of their size comes so near to the sum."""
+        """The chance that a level which only happens to be of their size comes so near."""
         own, summed, gap = self._gaps(whole, parts)
         room = 2 * np.abs(gap) + 1 + (own - summed - gap)
         return float(np.prod(np.minimum(1, room / np.sqrt(2 * np.pi * (own + summed)))))
@@ -129,26 +123,22 @@ class Levels:
     def _candidates(
         self, whole: int, smaller: list[int], totals: np.ndarray
     ) -> Iterator[list[int]]:
-        """Sets that sum to about a level: any of a few, else those listed next to it, or those that a regression finds."""
+        """Sets that sum to about a level: any of a few, else its neighbours or a regression's."""
         if len(smaller) <= _ALL_SUBSETS:
             sets = [
                 list(s) for size in range(2, len(smaller) + 1) for s in combinations(smaller, size)
             ]
         else:
             at = int(np.searchsorted(smaller, whole))
-            sets = [smaller[at:end] for end in range(at + 2, len(smaller) + 1)] + [
-                smaller[start:at] for start in range(at - 1)
-            ]
+            sets = [smaller[at:end] for end in range(at + 2, len(smaller) + 1)]
+            sets += [smaller[start:at] for start in range(at - 1)]
             if self.low.shape[1] > len(smaller) and len(smaller) < 120:
                 scale = 1 / np.sqrt(self.low[whole] + 1)
                 weights = np.linalg.lstsq((self.low[smaller] * scale).T, self.low[whole] * scale)[0]
                 sets.append([n for n, weight in zip(smaller, weights, strict=True) if weight > 0.5])
         gaps = {n: abs(totals[parts].sum() - totals[whole]) for n, parts in enumerate(sets)}
-        yield from (
-            sets[n]
-            for n in sorted(gaps, key=gaps.__getitem__)[:20]
-            if gaps[n] <= 0.15 * totals[whole]
-        )
+        nearest = sorted(gaps, key=gaps.__getitem__)[:20]
+        yield from (sets[n] for n in nearest if gaps[n] <= 0.15 * totals[whole])
 
     def twins(self) -> tuple[str, str] | None:
         """Two levels that are about equal."""

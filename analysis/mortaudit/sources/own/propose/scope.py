@@ -14,11 +14,11 @@ from mortaudit.codes.ranges import Codes
 from mortaudit.core.words import listing
 from mortaudit.sources.own import age_labels, axes, cause_labels, causes, labels
 from mortaudit.sources.own.age_labels import OPEN, Band
-from mortaudit.sources.own.assemble import places_of
 from mortaudit.sources.own.axes import NO_COUNTRY, NO_REGION, TOTAL
 from mortaudit.sources.own.cause_labels import ALL_CAUSES, NO_CODE, union
 from mortaudit.sources.own.cells import Cells
 from mortaudit.sources.own.entries import EVERYONE, PLACE, Entries
+from mortaudit.sources.own.extent import places_of
 from mortaudit.sources.own.labels import KNOWN
 from mortaudit.sources.own.propose.draft import Draft
 from mortaudit.sources.own.table import Column
