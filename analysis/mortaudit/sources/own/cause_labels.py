@@ -73,7 +73,8 @@ def readings(text: str) -> Mapping[int, str]:
     if codes := _in_each(_written(text)):
         wider = 10 in codes and own_suicide_codes(text)
         return {10: _by_name()["suicide"][10]} if wider else codes
-    name = re.sub(r"[-_#*†]+", " ", labels.plain(text)).strip()
+    unnumbered = re.sub(r"^[0-9][0-9. -]*([ivx-]+\.|i-xxii?)?", "", labels.plain(text))
+    name = re.sub(r"[-_#*†]+", " ", unnumbered).strip()
     if labels.says("all_causes", name):
         return dict.fromkeys(LISTS, ALL_CAUSES)
     return _by_name().get(

@@ -34,7 +34,7 @@ class Label(Enum):
 def plain(text: str) -> str:
     """Lower case, with no accents, brackets around it, or runs of spaces."""
     if not text.isascii():
-        text = re.sub("[‐-―−]", "-", unicodedata.normalize("NFKD", text))
+        text = re.sub("[‐-―−\xad]", "-", unicodedata.normalize("NFKD", text))
         text = "".join(letter for letter in text if not unicodedata.combining(letter))
     words = " ".join(text[:2000].casefold().split()).strip("'\" \ufeff")
     return words[1:-1] if words[:1] + words[-1:] == "[]" and len(words) != 3 else words
@@ -59,9 +59,7 @@ def says(kind: str, words: str) -> bool:
 
 def mentions(kind: str, text: str) -> bool:
     """Whether any word of a text is of that kind."""
-    return any(
-        says(kind, word) for word in re.findall(r"[a-z]+", plain(text.replace("%", " pct ")))
-    )
+    return any(says(kind, word) for word in re.findall(r"[a-z]+|%|\b000s?\b", plain(text)))
 
 
 @lru_cache(maxsize=100_000)

@@ -41,7 +41,7 @@ SETTINGS = {
     "separator": (r"[^\"\n]|tab", "what stands between cells"),
     "split": (".", "the mark between several columns that share the first"),
     "sheet": (".+", "all, or the sheets' names or numbers"),
-    "header": ("[0-9]+(-[0-9]+)?", "the header's lines, such as 3 or 3-4"),
+    "header": ("[0-9]+(-[0-9]+)?|none", "the header's lines, such as 3 or 3-4, or none"),
     "footer": ("wonder", "a footer that states the query: wonder"),
     "rows": ("records|counts", "records if each row is one death, or counts"),
     "fill": (".+", "columns in which a blank repeats the label above it"),

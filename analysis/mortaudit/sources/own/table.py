@@ -126,6 +126,7 @@ class Part:
     def headers(self) -> dict[str, list[str]]:
         """Each column's name, with its cell in each row of the header."""
         rows = [self.sheet.top[row] for row in self.header]
+        rows = rows or [[""] * max(map(len, self.sheet.top))]
         width = max(map(len, rows))
         if width > grid.MAX_COLUMNS:
             raise InputError(

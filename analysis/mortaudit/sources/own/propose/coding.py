@@ -134,14 +134,14 @@ def unnamed_causes(draft: Draft) -> None:
         return None
     read = [meaning for meaning in meanings if isinstance(meaning, Cause)]
     named_all = any(ALL_CAUSES in cause_labels.readings(text[-1]).values() for text in column.texts)
-    is_list = 2 * sum(cause_labels.is_range(cause.text) for cause in read) >= len(read) and (
-        read or named_all
-    )
+    ranges = sum(cause_labels.is_range(cause.text) for cause in read)
+    names = sum(bool(re.search(r"[^\W\d]{4}", text[-1])) for text in unclear)
+    is_list = (read or named_all) and (2 * ranges >= len(read) or names > max(len(read), 5))
     vague = [
         text for text in unclear if labels.common(text[-1]) is Label.UNKNOWN and len(text[-1]) < 12
     ]
     asked = len(draft.questions)
-    unread.check_unknown(draft, "cause", causes.column_of(cells), vague if is_list else unclear)
+    unread.check_unknown(draft, "cause", causes.column_of(cells), vague if is_list or names > 5 else unclear)
     if len(draft.questions) > asked or draft.cells() is not cells:
         return None if len(draft.questions) > asked else unnamed_causes(draft)
     unclear = [text for text in unclear if text not in vague]
@@ -158,7 +158,8 @@ def unnamed_causes(draft: Draft) -> None:
     elif (worded and cells.low is not None) or lost > (
         MOST_SLIPS if worded else 0.5
     ) * deaths.sum():
-        texts = sorted({text[-1] for text in worded or unclear})
+        size = dict(zip(column.texts, deaths.tolist(), strict=True))
+        texts = list(dict.fromkeys(t[-1] for t in sorted(worded or unclear, key=lambda t: -size[t])))
         choices = [
             (
                 "you know the codes",

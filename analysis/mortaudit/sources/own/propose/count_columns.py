@@ -29,7 +29,7 @@ def counts(draft: Draft) -> None:
         if not labels.mentions("measure", name)
         and not usual_roles(name).keys() - {"deaths", "population"}
     ]
-    said = header.read_headers({name: table.headers[name] for name in numeric}, layout)
+    said = header.read_headers({name: table.headers[name] for name in numeric}, layout, layout.get("across"))
     said = {
         name: None
         if meaning
@@ -41,6 +41,8 @@ def counts(draft: Draft) -> None:
     has_counts = layout.counts(draft.value)
     if len(telling) > 1 or (telling and not has_counts and "age" not in (said[telling[0]] or ())):
         _cross_table(draft, said)
+    elif not has_counts and [*said.values()] == [{}] and draft.value == "deaths":
+        layout.columns[numeric[0]] = {}  # The only numbers are headed Total.
     elif not has_counts and draft.value == "deaths":
         _records(draft, [name for name in numeric if first_values(draft, name)])
     elif not has_counts:
@@ -72,9 +74,17 @@ def _cross_table(draft: Draft, said: dict[str, dict[str, str] | None]) -> None:
             unclear.append(name)
     if not unclear:
         return None
+    if "cause" in roles and not (layout.get("across") or layout.named("cause")):
+        # Beside the name of a cause, other names are causes too, and are set aside if unknown.
+        named = header.read_headers(
+            {name: draft.table.headers[name] for name in said}, layout, across="cause"
+        )
+        if all(re.search(r"[^\W\d]{3}", (named[name] or {}).get("cause", "")) for name in unclear):
+            layout.columns |= {name: named[name] or {} for name in unclear}
+            return None
     draft.unsettled |= set(unclear)
     layout.columns |= dict.fromkeys(unclear, "ignore")
-    role = "age" if "age" in roles else min(roles)
+    role = "age" if "age" in roles else min(roles - {"year"} or ["cause"])
     dated = [name for name in unclear if role == "age" and as_band(name)]
     if dated == unclear:
         fixes = [f"age:{name}={as_band(name)}" for name in dated]
@@ -93,7 +103,7 @@ def _cross_table(draft: Draft, said: dict[str, dict[str, str] | None]) -> None:
                 )
             ),
         ),
-        ("the headers name regions", draft.words("across=region")),
+        *((f"the headers name {r}s", draft.words(f"across={r}")) for r in ("region", "cause")),
         ("they hold no deaths", draft.words(f"ignore={'|'.join(unclear)}")),
     )
 
@@ -146,8 +156,9 @@ def _records(draft: Draft, numeric: list[str]) -> None:
         f"{name[:40]} has {quoted(first_values(draft, name)[:3])}"
         for name in (possible or rates)[:3]
     )
+    why = "" if possible else " Deaths cannot be counted from rates, shares or thousands."
     draft.ask(
-        f"No column is named deaths, and {shown}.",
+        f"No column is named deaths, and {shown}.{why}",
         *choices,
         ("each row is one death", draft.words("deaths=1")),
     )

@@ -17,6 +17,7 @@ from mortaudit.sources.own.layout import Layout, look_up
 
 SEARCHED_ROWS = 60
 _MOST_STACKED = 6
+_PIECES = re.compile(r" / |(?<=[a-z)]) - (?=[A-Z])|;(?![^()]*\))")
 
 
 @lru_cache(maxsize=10_000)
@@ -40,6 +41,8 @@ def is_count(text: str) -> bool:
 
 def locate(sheet: Sheet, layout: Layout, wanted: Collection[str]) -> range | None:
     """The rows of the header, which has any of the ``wanted`` names; None if there is no table."""
+    if layout.get("header") == "none":
+        return range(0) if any(sheet.top) else None
     if lines := layout.get("header"):
         starts = [sheet.line(row) for row in range(len(sheet.top))]
         first, last = (bisect_left(starts, int(line)) for line in (lines.split("-") * 2)[:2])
@@ -77,6 +80,8 @@ def locate(sheet: Sheet, layout: Layout, wanted: Collection[str]) -> range | Non
             header = range(named, header.stop + 1)
     elif data is not None and not _has_counts(top[above := max(n for n in wide if n < data)]):
         header = range(above, above + 1)
+    elif len(wide) > 1 and all(re.fullmatch(r"[^\W\d][\w ]+", cell) for cell in top[wide[0]]):
+        return range(wide[0], wide[0] + 1)
     else:
         return None
     while (
@@ -145,6 +150,7 @@ def read_piece(text: str) -> Mapping[str, str] | None:
 
     A total says nothing. What is only called unknown has the role ``?``.
     """
+    text = re.sub(r"(?i)^(sex|age): | \((number|count)\)$", "", text)
     words = labels.plain(text)
     if not words or (labels.common(text) is Label.TOTAL and not re.search("[0-9]|male", words)):
         return {}
@@ -167,7 +173,7 @@ def read_piece(text: str) -> Mapping[str, str] | None:
         elif word and not labels.says("count", word):
             rest.append(word)
     left = "_".join(rest) if "_" in words else " ".join(rest)
-    if not left or labels.common(left) is Label.TOTAL or age_labels.band(left) is Label.TOTAL:
+    if left in ("", "t") or labels.common(left) is Label.TOTAL or age_labels.band(left) is Label.TOTAL:
         return said
     if age_labels.band(left) or labels.common(left):
         return said | {"age": left}
@@ -178,11 +184,14 @@ _MONTH_NAMES = frozenset(KNOWN["months"].split())
 
 
 def read_headers(
-    headers: Mapping[str, Sequence[str]], layout: Layout
+    headers: Mapping[str, Sequence[str]], layout: Layout, across: str
 ) -> dict[str, dict[str, str] | None]:
-    """What each column's header says of its counts. An unclear cell that all share is a caption."""
+    """What each column's header says of its counts.
+
+    An unclear cell is a caption if all share it, and otherwise a label of the role ``across``.
+    """
     pieces = {
-        name: [p for cell in cells for p in cell.split(" / ")] for name, cells in headers.items()
+        name: [p for cell in cells for p in _PIECES.split(cell)] for name, cells in headers.items()
     }
     shared = set.intersection(*map(set, pieces.values())) if len(pieces) > 1 else set()
     read: dict[str, dict[str, str] | None] = {}
@@ -198,12 +207,12 @@ def read_headers(
                 {explained[0]: cell} if explained and read_piece(cell) != {} else read_piece(cell)
             )
             if (
-                layout.get("across")
+                across
                 and meaning != {}
                 and cell not in shared
                 and not (meaning and {"sex", "year", "age"} & {*meaning})
             ):
-                meaning = {layout.get("across"): cell}
+                meaning = {across: cell}
             if meaning is None and not (
                 cell in shared or usual_roles(cell).keys() & {"sex", "age", "year"}
             ):

@@ -12,6 +12,7 @@ from mortaudit.sources.own.cells import data_rows, relabelled_counts
 from mortaudit.sources.own.propose.draft import MOST_SHOWN, Draft
 from mortaudit.sources.own.table import MISSING, Column
 
+_PER_HEAD = re.compile(r"(?i)\b(per|por|pour|je|pro) 1[0., ]{3,}|in thousands|\b000s")
 _AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 
 
@@ -32,6 +33,13 @@ def numbers(draft: Draft) -> None:
         column, row = divmod(int(np.argmax(written.codes == written.texts.index(text))), len(at))
         return f"{names[column][:40]} at {table.place(at[row])}"
 
+    titles = [line for part in table.parts for line in part.titles if _PER_HEAD.search(line)]
+    counted = layout.named("deaths") or layout.get("rows") or layout.match
+    if titles and draft.value == "deaths" and not counted:
+        draft.ask(
+            f"The title {titles[0][:80]!r} speaks of rates, from which deaths cannot be counted.",
+            ("the columns that are read hold counts", draft.words("rows=counts")),
+        )
     if errors := [text for text in uses if text.startswith("#")]:
         draft.ask(
             f"The cell {place(errors[0])} holds the error {errors[0][:20]}.",

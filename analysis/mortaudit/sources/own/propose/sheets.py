@@ -112,7 +112,7 @@ def table_of(
     if lacking := {sheet.file for sheet in sheets} - {part.sheet.file for part in tables}:
         raise InputError(
             f"{min(lacking)} holds no table with a header; check that it was saved whole, or give "
-            "--columns header=LINE."
+            "--columns header=LINE, or header=none."
         )
     if not tables:
         raise InputError(f"{name} holds no table; check that it was saved whole.")

@@ -246,7 +246,9 @@ def _check_levels(draft: Draft, name: str, levels: Levels, cells: Cells) -> None
         choices = [("so", " ".join(_where(draft, f"{name}!", group) for group in groups))]
     if name in (FILE, SHEET, HEADING):
         choices.append(("they are regions", draft.words(f"region={name}")))
-    if not rates or not kept:
+    if rates and not kept:
+        choices = [("they are counts all the same", draft.words(f"sum={name}"))]
+    elif not rates:
         choices.append(("they are different deaths, to be added", draft.words(f"sum={name}")))
     draft.ask(
         f"The column {name[:40]} is not read, and {fault}: one cell has {levels.shown(names)}.",
