@@ -47,7 +47,9 @@ def possible(layout: Layout, revision: int) -> Codes:
 
 def readings(text: str, layout: Layout) -> Mapping[int, str]:
     """What a label can mean, in each revision."""
-    if name := layout.get("list"):
+    if (name := layout.get("list")) == "own":
+        return {} if labels.digits(text) else cause_labels.readings(text)
+    if name:
         listed, row = lists.LISTS[name], text.upper().removesuffix(".0")
         codes = lists.categories(name).get(row)
         if codes or row == listed.total:

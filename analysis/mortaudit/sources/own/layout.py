@@ -68,7 +68,7 @@ SETTINGS = {
         "7 to 11; 9|10; or 1968-1978:8|1979-2000:9",
     ),
     "digits": ("[34]", "how many digits a code had before it lost its leading zeros"),
-    "list": ("101|UE1|07A|07B|08A|08B|09A|09B", "the list of WHO's whose rows the causes number"),
+    "list": ("101|UE1|0[789][AB]|own", "the list whose rows the causes number: WHO's, or its own"),
     "categories": ("totals|parts", "X70 beside X70.0: totals, or parts with no further digit"),
     "unnamed": ("ignore|rest", "causes that cannot be read: ignore, or the rest of the codes"),
     "covers": (".+", "the causes that the file holds: all, a named set or codes"),

@@ -28,9 +28,10 @@ def revisions(draft: Draft) -> None:
     if not layout.get("list") and not layout.get("digits"):
         _bare_numbers(draft, texts)
     if layout.get("icd") or layout.get("list"):
-        return draft.work_out(
-            "icd", str(LISTS[layout.get("list")].revision) if layout.get("list") else ""
-        )
+        if layout.get("list") == "own":
+            draft.work_out("unnamed", "ignore")
+        listed = LISTS.get(layout.get("list"))
+        return draft.work_out("icd", str(listed.revision if listed else 10))
     votes = Counter[int]()
     for text in filter(cause_labels.is_coded, texts) if not layout.get("digits") else texts:
         fits = {
@@ -89,7 +90,10 @@ def _bare_numbers(draft: Draft, texts: set[str]) -> None:
         any(text[0] == "0" != text for text in numbers),
     )
     values = [int(text) for text in numbers]
-    listed = ("they number the rows of a list", draft.words("cause:NUMBER=CODES") + " for each")
+    listed = (
+        "they number the rows of a list",
+        draft.words("list=own", "cause:NUMBER=CODES") + " for each that you need",
+    )
     if all(1000 <= value <= 1103 or 1901 <= value <= 1903 for value in values):
         draft.ask(
             f"The causes {quoted(numbers)} may number the rows of WHO's list 101.",
@@ -141,7 +145,9 @@ def unnamed_causes(draft: Draft) -> None:
         text for text in unclear if labels.common(text[-1]) is Label.UNKNOWN and len(text[-1]) < 12
     ]
     asked = len(draft.questions)
-    unread.check_unknown(draft, "cause", causes.column_of(cells), vague if is_list or names > 5 else unclear)
+    unread.check_unknown(
+        draft, "cause", causes.column_of(cells), vague if is_list or names > 5 else unclear
+    )
     if len(draft.questions) > asked or draft.cells() is not cells:
         return None if len(draft.questions) > asked else unnamed_causes(draft)
     unclear = [text for text in unclear if text not in vague]
@@ -159,7 +165,9 @@ def unnamed_causes(draft: Draft) -> None:
         MOST_SLIPS if worded else 0.5
     ) * deaths.sum():
         size = dict(zip(column.texts, deaths.tolist(), strict=True))
-        texts = list(dict.fromkeys(t[-1] for t in sorted(worded or unclear, key=lambda t: -size[t])))
+        texts = list(
+            dict.fromkeys(t[-1] for t in sorted(worded or unclear, key=lambda t: -size[t]))
+        )
         choices = [
             (
                 "you know the codes",

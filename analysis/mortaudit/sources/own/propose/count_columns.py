@@ -28,8 +28,11 @@ def counts(draft: Draft) -> None:
         for name in numeric
         if not labels.mentions("measure", name)
         and not usual_roles(name).keys() - {"deaths", "population"}
+        and not (layout.get("across") and labels.says("no_count", labels.key(name)))
     ]
-    said = header.read_headers({name: table.headers[name] for name in numeric}, layout, layout.get("across"))
+    said = header.read_headers(
+        {name: table.headers[name] for name in numeric}, layout, layout.get("across")
+    )
     said = {
         name: None
         if meaning

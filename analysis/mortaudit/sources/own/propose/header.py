@@ -173,7 +173,11 @@ def read_piece(text: str) -> Mapping[str, str] | None:
         elif word and not labels.says("count", word):
             rest.append(word)
     left = "_".join(rest) if "_" in words else " ".join(rest)
-    if left in ("", "t") or labels.common(left) is Label.TOTAL or age_labels.band(left) is Label.TOTAL:
+    if (
+        left in ("", "t")
+        or labels.common(left) is Label.TOTAL
+        or age_labels.band(left) is Label.TOTAL
+    ):
         return said
     if age_labels.band(left) or labels.common(left):
         return said | {"age": left}

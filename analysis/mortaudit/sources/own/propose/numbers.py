@@ -111,11 +111,12 @@ def _decimal(
         if (labels.number(digits, draft.layout.get("decimal") or ".") or 0) % 1
     ]
     if fractions and draft.value == "deaths" and not draft.layout.named("deaths"):
+        names, mark = draft.layout.counts("deaths"), draft.layout.get("decimal") or "."
+        rated = [name for name in names if set(draft.table[name].texts) & set(fractions)]
+        choices = [("these are counts of deaths all the same", draft.words(f"decimal={mark}"))]
+        if len(rated) < len(names):
+            choices.insert(0, ("those columns are rates", draft.words(f"ignore={'|'.join(rated)}")))
+        cell = place(fractions[0])
         draft.ask(
-            f"The cell {place(fractions[0])} holds the fraction {fractions[0][:20]}, as a rate "
-            "would.",
-            (
-                "these are counts of deaths all the same",
-                draft.words(f"decimal={draft.layout.get('decimal') or '.'}"),
-            ),
+            f"The cell {cell} holds the fraction {fractions[0][:20]}, as a rate would.", *choices
         )

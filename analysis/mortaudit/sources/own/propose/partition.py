@@ -65,7 +65,8 @@ class Levels:
         if (own == 0).any() and (own > 0).sum() > 2:
             own, summed, gap = (values[own > 0] for values in (own, summed, gap))
         allowed = np.maximum(
-            np.maximum(0.5 * np.sqrt(own + summed), 0.03 * own), 1 + 2 * (len(own) > 20)
+            np.maximum(0.5 * np.sqrt(own + summed), 0.03 * own),
+            1 + 2 * (len(own) > 20) * (own.mean() > 15),
         )
         near = np.mean((gap / allowed) ** 2) <= 1 and abs(gap.sum()) <= 0.1 * own.sum()
         equal = ((gap == 0) & (own >= 10)).sum() >= max(3, 0.3 * len(own))

@@ -74,7 +74,9 @@ def covers(draft: Draft) -> None:
     listed = [axis.values[node] for node in own if axis.values[node].text != NO_CODE]
     leaves = [axis.values[node] for node in own if not axis.heights[node]]
     grouped = 2 * sum(cause_labels.is_range(cause.text) for cause in leaves) >= max(len(leaves), 1)
-    is_list = read.cells.low is not None and (grouped or (layout.get("unnamed") == "ignore" and 0 < len(leaves) < 20))
+    is_list = read.cells.low is not None and (
+        grouped or (layout.get("unnamed") == "ignore" and 0 < len(leaves) < 20)
+    )
     present = {
         r: union(cause.codes for cause in listed if cause.revision == r)
         for r in causes.revisions(layout)

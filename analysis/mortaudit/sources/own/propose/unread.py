@@ -6,6 +6,7 @@ import re
 import shlex
 
 import numpy as np
+import polars as pl
 
 from mortaudit.core.errors import InputError
 from mortaudit.sources.own import labels
@@ -181,8 +182,33 @@ def check_summed(draft: Draft) -> None:
             draft.unsettled.add(name)
         elif len(levels.names) > 1 and name not in draft.layout.where:
             passed.append(name)
-    if passed:
+    if passed and (copies := _copies(draft.cells())) is not None:
+        draft.unsettled |= set(passed)
+        draft.ask(
+            f"Rows that differ only in {quoted(passed)} often have the same count, as at "
+            f"{draft.table.place(copies)}.",
+            (
+                "they give the same deaths again",
+                draft.words(f"ignore={'|'.join(passed)}", "repeats=once"),
+            ),
+            ("they are different deaths, to be added", draft.words(f"sum={'|'.join(passed)}")),
+        )
+    elif passed:
         draft.remarks.append(f"Counts are summed over {quoted(passed)}.")
+
+
+def _copies(cells: Cells) -> int | None:
+    """A row that repeats the count of another with its labels, if too many do for chance."""
+    sums = cells.labels["sum"].values()
+    rows = pl.DataFrame({"cell": combined(_labelling(cells, "sum"), len(cells))[0], "n": cells.low})
+    rows = rows.with_row_index().filter(~np.any([c.map("total".__eq__) for c in sums], axis=0))
+    # Two of k counts near n are equal by a chance of about k / (4 sqrt n).
+    beside = pl.len().over("cell")
+    telling = rows.filter(beside > 1, pl.col("n").sqrt() > 2 * beside)
+    again = telling.filter(~pl.struct("cell", "n").is_first_distinct())
+    if again.height < max(3, (telling.height - telling["cell"].n_unique()) / 3):
+        return None
+    return int(cells.positions(again["index"].to_numpy())[0])
 
 
 def _where(draft: Draft, name: str, level: str) -> str:
