@@ -9,7 +9,7 @@ import pytest
 
 import made_up
 import mortaudit
-from mortaudit.sources.own import files
+from mortaudit.sources import files
 
 ROWS = [
     ["year", "region", "sex", "age", "cause", "deaths"],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mortaudit.audit.quality.facts import CAUSES, CountryYear
+from mortaudit.audit.quality.facts import CAUSES, PART_OF_YEAR, CountryYear
 from mortaudit.audit.quality.measure import Measure, Unanswered
 from mortaudit.audit.trends import Ratio
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
@@ -47,17 +47,19 @@ class _Changes(NamedTuple):
 
 
 def counts(series: Mapping[int, CountryYear], cause: str) -> dict[int, Bounds]:
-    """The single years in which deaths from a cause are known, to within a twentieth."""
+    """The single, whole years in which deaths from a cause are known, to within a twentieth."""
     return {
         year: one.counts[cause]
         for year, one in series.items()
-        if one.years[0] == year and cause not in one.lacking
+        if one.years[0] == year and not one.partial and cause not in one.lacking
         if one.counts[f"{cause} spare"].low <= 0.05 * one.counts[cause].high
     }
 
 
 def series_break(unit: CountryYear) -> Measure:
     """The breaks that start in this year, and whether its list of causes is new."""
+    if unit.partial:
+        raise Unanswered(PART_OF_YEAR)
     followed = {cause: counts(unit.series, cause) for cause in SERIES}
     if not any(_near(known, unit.year) for known in followed.values()):
         raise Unanswered(f"a break needs a series of {FEWEST_YEARS} years, and cannot be its first")

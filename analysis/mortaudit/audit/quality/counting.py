@@ -30,7 +30,7 @@ import polars as pl
 
 from mortaudit.audit import grouping, redistribution, tally
 from mortaudit.audit.quality import edits
-from mortaudit.audit.quality.facts import CAUSES, CountryYear, People, Scope
+from mortaudit.audit.quality.facts import CAUSES, PART_OF_YEAR, CountryYear, People, Scope
 from mortaudit.codes import ages
 from mortaudit.codes.lists import DETAILED
 from mortaudit.codes.ranges import EVERYTHING, Codes
@@ -107,11 +107,14 @@ def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
         _count_unknowns(sheet)
         _count_by_age(sheet, scope, {"by age": [sex for sex in sheet.deaths if sex != "unknown"]})
         _count_by_age(sheet, scope, {"male by age": ["male"], "female by age": ["female"]})
+        if year in data.partial:
+            sheet.lacking |= dict.fromkeys(["by age", "male by age", "female by age"], PART_OF_YEAR)
         series[iso3][year] = CountryYear(
             scope=scope,
             iso3=iso3,
             area=data.area_name(iso3),
             years=data.periods.get(year, (year, year)),
+            partial=year in data.partial,
             lists=tuple(sheet.index["list"]),
             sexes=frozenset(sheet.deaths),
             lacking=sheet.lacking,

@@ -23,6 +23,7 @@ CAUSES = {
     **{name: from_entry(name, entry) for name, entry in edits.CODES["sets"].items()},
     "no_method": method_groups()["unspecified"],
 }
+PART_OF_YEAR = "the data hold only some months"
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Setting:
     Attributes:
         area: The country's name.
         years: The first and last year that it stands for.
+        partial: Whether it holds only some months.
         lists: The lists that its causes are in.
         sexes: The sexes that it keeps apart.
         lacking: For a count that it lacks, or one with no upper bound, the reason.
@@ -70,6 +72,7 @@ class Setting:
     iso3: str
     area: str
     years: Window
+    partial: bool
     lists: tuple[str, ...]
     sexes: frozenset[str]
     lacking: Mapping[str, str]
@@ -129,32 +132,28 @@ class CountryYear(Setting):
             raise Unanswered(self.lacking[name])
         return self.counts[name]
 
-    def least(self, cause: str) -> Bounds:
-        """The least that the deaths from one of ``CAUSES`` can be."""
-        return self._bounded(cause)[0]
-
-    def spare(self, cause: str) -> Bounds:
-        """How many more than the least they can be."""
-        return self._bounded(cause)[1]
-
     def count(self, cause: str) -> Bounds:
         """The deaths from one of ``CAUSES``."""
-        least, spare = self._bounded(cause)
-        return Bounds(least.low, least.high + spare.high)
-
-    def _bounded(self, cause: str) -> tuple[Bounds, Bounds]:
         if cause not in self.counts:
             raise Unanswered(NEEDS_FETCH)
         if self.revision not in CAUSES[cause].codes:
             raise Unanswered(f"the codes are not listed for ICD-{self.revision}")
         if self.lacking.get(cause) in (tally.ABSENT, tally.PARTIAL) and not self.has_total:
             raise Unanswered("the data hold only some causes")
-        return self[cause], self.counts[f"{cause} spare"]
+        return Bounds(self[cause].low, self[cause].high + self.counts[f"{cause} spare"].high)
+
+    def capped(self, deaths: Bounds) -> Bounds:
+        """A sum of bounds, which may all reach for the same deaths, held to those of all causes."""
+        if "all" in self.lacking:
+            return deaths
+        return Bounds(deaths.low, max(deaths.low, min(deaths.high, self.count("all").high)))
 
     def require_whole_country(self) -> None:
         """Refuse to set part of a country's deaths against a figure for all of them."""
         if not self.scope.national:
             raise Unanswered("the data are not known to cover a whole country")
+        if self.partial:
+            raise Unanswered(PART_OF_YEAR)
         sexes = {sex for one in self.series.values() for sex in one.sexes}
         if not self.scope.all_ages or len(sexes & {"male", "female"}) == 1:
             raise Unanswered("the data hold only some ages or one sex")

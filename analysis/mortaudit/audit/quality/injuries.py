@@ -12,6 +12,7 @@ from mortaudit.sources import reference
 
 _ESTIMATE_REACH = 10
 """WHO's estimate for one year says little about years further off than this."""
+_NO_MECHANISM = ("unspecified_accident", "unspecified_event")
 _WIDEST = 1.5
 """Bounds on a modelled count that differ by more than this factor are not worth a sentence."""
 
@@ -26,10 +27,15 @@ def _largest(*counts: Bounds) -> Bounds:
     return Bounds(max(count.low for count in counts), max(count.high for count in counts))
 
 
+def _held(unit: CountryYear, cause: str) -> Bounds:
+    """The deaths that the rows show under a cause, and at most those that could lie there."""
+    return unit.counts[cause] if cause in unit.lacking else unit.count(cause)
+
+
 def _injuries(unit: CountryYear) -> Bounds:
     if unit["lumped"].high and unit.has_total:  # A condensed list may then have no other row.
         return _enough(unit["external rows"], "injury deaths")
-    return _enough(unit.least("external"), "injury deaths")
+    return _enough(unit.count("external"), "injury deaths")
 
 
 def one_external_code(unit: CountryYear) -> Measure:
@@ -37,8 +43,7 @@ def one_external_code(unit: CountryYear) -> Measure:
     base = _injuries(unit)
     if unit.revision == 11:
         raise Unanswered("the codes are not listed for ICD-11")
-    names = ("lumped", "unspecified_accident", "unspecified_event")
-    vague = _largest(*(unit.counts[name] for name in names))
+    vague = _largest(unit.counts["lumped"], *(_held(unit, name) for name in _NO_MECHANISM))
     predicate = "are under one code that names no mechanism, so the count of suicides is unknown"
     return portion(unit, vague, base, "injury deaths", predicate)
 
@@ -48,31 +53,36 @@ def unspecified_mechanism(unit: CountryYear) -> Measure:
     base = _injuries(unit)
     if unit.lacking.get("unspecified_accident") == tally.LUMPED:
         raise Unanswered(tally.LUMPED)
-    vague = unit.count("unspecified_accident") + unit.count("unspecified_event")
+    vague = unit.capped(unit.count("unspecified_accident") + unit.count("unspecified_event"))
     predicate = "are accidental or undetermined with no mechanism named"
     return portion(unit, vague, base, "injury deaths", predicate)
 
 
 def undetermined_intent(unit: CountryYear) -> Measure:
     """Deaths of undetermined intent, as a share of these and suicides."""
-    undetermined, suicides = unit.count("undetermined"), unit.least("suicide")
+    undetermined, suicides = unit.count("undetermined"), unit.count("suicide")
     whole = "deaths by suicide or of undetermined intent"
-    base = _enough(unit.least("undetermined") + suicides, whole)
+    base = _enough(unit.capped(undetermined + suicides), whole)
     figure = undetermined.among(suicides)
     return portion(unit, undetermined, base, whole, "are undetermined", figure)
 
 
 def unspecified_method(unit: CountryYear) -> Measure:
     """The share of suicides with no method."""
-    base = _enough(unit.least("suicide"), "suicides")
+    base = _enough(unit.count("suicide"), "suicides")
     return portion(unit, unit.count("no_method"), base, "suicides", "have no method")
 
 
 def hidden_suicides(unit: CountryYear) -> Measure:
     """How many suicides there would be if every undetermined or unspecified injury were one."""
     recorded, doubtful = unit.counts["suicide"], _doubtful(unit)
-    most = _enough(recorded + doubtful, "suicides and injuries of unknown kind")
-    hidden = doubtful.among(recorded)
+    lumped = unit.lacking.get("suicide") == tally.LUMPED
+    suicides = recorded if lumped else unit.count("suicide")
+    most = _enough(unit.capped(suicides + doubtful), "suicides and injuries of unknown kind")
+    # Deaths that no row shows may be under these codes, or not: they raise only the upper bound.
+    unshown = suicides.high - recorded.high
+    highest = min(doubtful.high + unshown, most.high - recorded.low)
+    hidden = Bounds(doubtful.among(suicides).low, Bounds.exact(highest).among(recorded).high)
     accidents = unit.detailed and unit.counts["unspecified_accident"].high > 0
     sentence = (
         f"Recorded suicides number {unit.written(recorded)}, and would be up to "
@@ -80,7 +90,7 @@ def hidden_suicides(unit: CountryYear) -> Measure:
         f"{' and every accident with no mechanism' * accidents} were one: {shares(hidden)} would "
         "then be hidden"
     )
-    if unit.lacking.get("suicide") == tally.LUMPED:
+    if lumped:
         sentence = (
             f"The count of suicides is unknown, and would be up to {number(most.high)} if every "
             f"injury of unknown kind were one: {shares(hidden)} would then be hidden"
@@ -103,9 +113,9 @@ def _doubtful(unit: CountryYear) -> Bounds:
     counts = unit.counts
     if unit.lacking.get("suicide") == tally.LUMPED:
         return _largest(counts["undetermined"], counts["lumped"]) + counts["unspecified_accident"]
-    doubtful = unit.least("undetermined") + unit.spare("undetermined") + unit.spare("suicide")
+    doubtful = unit.count("undetermined")
     if unit.detailed and "unspecified_accident" not in unit.lacking:
-        doubtful += counts["unspecified_accident"] + counts["unspecified_accident spare"]
+        doubtful += unit.count("unspecified_accident")
     return doubtful
 
 

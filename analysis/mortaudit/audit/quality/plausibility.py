@@ -82,7 +82,7 @@ def _of_all(unit: CountryYear, cause: str, predicate: str) -> Measure:
 
 
 def _all_deaths(unit: CountryYear, fewest: int) -> Bounds:
-    if (total := unit.least("all")).high < fewest:
+    if (total := unit.count("all")).high < fewest:
         raise Unanswered("there are too few deaths")
     return total
 

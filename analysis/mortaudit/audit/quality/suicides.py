@@ -127,9 +127,11 @@ def _trend(count: _Count, report: Report, cause: str) -> Trend:
     ]
     start, last = report.years
     first = max(start, last - TREND_YEARS + 1, *broken)
-    if sum(unit.year >= first for unit in report.units) < trends.FEWEST_YEARS:
+    whole = [unit.year for unit in report.units if unit.year >= first and not unit.partial]
+    if len(whole) < trends.FEWEST_YEARS:
         return Trend(cause, recent_break=first if first in broken else None)
     table = count(cause, "year", (first, last))
+    table = table[table.year.isin(whole)]
     # A trend without its lowest years would be biased, and so would one with a guess at them.
     if report.protected and table.deaths_max.between(1, SMALLEST_SHOWN - 1).any():
         return Trend(cause, small=True)
