@@ -9,7 +9,7 @@ import pytest
 
 import made_up
 import mortaudit
-from mortaudit.sources import files
+from mortaudit.sources import grid
 
 ROWS = [
     ["year", "region", "sex", "age", "cause", "deaths"],
@@ -200,7 +200,7 @@ def test_bad_input_gets_one_sentence(tmp_path, cli, content, cause):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(files.MAX_BYTES + 1_000_000)
+        file.truncate(grid.MAX_BYTES + 1_000_000)
     with pytest.raises(mortaudit.InputError, match="over the limit of 2,000 MB"):
         by_sex(tmp_path / "large.csv")
 
