@@ -42,7 +42,10 @@ def counts(draft: Draft) -> None:
     }
     telling = [name for name, meaning in said.items() if meaning and set(meaning) - {"of"}]
     has_counts = layout.counts(draft.value)
-    if len(telling) > 1 or (telling and not has_counts and "age" not in (said[telling[0]] or ())):
+    crossed = any(set(meaning) - {"of"} for meaning in has_counts.values())
+    if crossed and said:  # A layout's cross-table may have gained columns since it was saved.
+        _cross_table(draft, has_counts | said)
+    elif len(telling) > 1 or (telling and not has_counts and "age" not in (said[telling[0]] or ())):
         _cross_table(draft, said)
     elif not has_counts and [*said.values()] == [{}] and draft.value == "deaths":
         layout.columns[numeric[0]] = {}  # The only numbers are headed Total.
@@ -60,9 +63,12 @@ def _cross_table(draft: Draft, said: dict[str, dict[str, str] | None]) -> None:
     layout = draft.layout
     roles = {role for meaning in said.values() for role in meaning or ()} - {"of"}
     unclear = []
-    first = next(name for name, meaning in said.items() if meaning)
+    order = list(draft.table.headers)
+    first = next(name for name in order if said.get(name))
     for name, meaning in said.items():
-        if name.startswith("#") and list(said).index(name) < list(said).index(first):
+        if name in layout.columns:
+            continue
+        if name.startswith("#") and order.index(name) < order.index(first):
             continue  # Numbers to the left of the counts, under no header, are labels.
         unused = all(map(labels.is_blank, draft.table.sample(name))) and (
             not meaning or "year" in meaning or "unknown" in " ".join(meaning.values())
