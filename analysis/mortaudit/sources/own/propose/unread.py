@@ -317,10 +317,15 @@ def check_regions(draft: Draft) -> None:
         draft.mean(name, [level], "total")
         if not given:
             layout.values["country"] = nation
-            draft.of_this_file.add("country")
+            draft.of_this_file |= {"country", f"{name}:{level}"}
         draft.remarks.append(f"The region {level[:40]} is read as the whole country.")
         levels, is_sum, totals = levels.without([level]), False, [level]
-    groups = levels.subtotals()
+    # A region that is said to lie within another can hold none from outside it.
+    groups = {
+        group: parts
+        for group, parts in levels.subtotals().items()
+        if all(group not in held or {*parts} <= {*held} for held in layout.holds.values())
+    }
     if (
         not groups
         and not totals
