@@ -297,11 +297,16 @@ def _opened(
     return [Sheet(name, "", [cells for cells, _ in rows], text.scan, text)]
 
 
-def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
-    """How many lines a separator cuts into the same number of cells, and that number."""
+def _regularity(lines: list[str], separator: str) -> tuple[int, bool, int]:
+    """How many lines a separator cuts into the same number of cells, and that number.
+
+    Commas are often part of a cell, and tabs are not, so tabs win a tie.
+    """
+    tabs = separator == "\t" and ",\t" not in lines[0]
     rows = csv.reader((line for line in lines if separator in line), delimiter=separator)
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count * min(width, 3), width) for width, count in widths.items()), default=(0, 0))
+    scores = ((n * (3 if tabs else min(width, 3)), tabs, width) for width, n in widths.items())
+    return max(scores, default=(0, False, 0))
 
 
 def _encoding(name: str, content: bytes) -> str:
