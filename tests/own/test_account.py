@@ -9,7 +9,7 @@ TEXT = """year,sex,cause,deaths
 2021,male,I21,400
 2021,female,C34,300
 2021,female,C34,3
-2021,mael,V89,4
+2021,x,V89,4
 2021,male,,2
 Source: a register
 """

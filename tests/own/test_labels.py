@@ -68,5 +68,5 @@ def test_any_text_is_read_or_passed_over(text):
         assert cause == cause_labels.ALL_CAUSES or revision in cause_labels.readings(cause)
     years = labels.years(text)
     assert not isinstance(years, tuple) or 1900 <= years[0] <= years[1] < 2100
-    least, most = labels.counts([text], (0, 9))[0]
+    least, most = labels.bounds(text, (0, 9)) or (0, 0)
     assert not least > most

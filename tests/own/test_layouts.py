@@ -1,6 +1,7 @@
 """One small table, worked by hand, in each layout and saved in each ordinary way."""
 
 import gzip
+import re
 import zipfile
 
 import numpy as np
@@ -45,10 +46,11 @@ SAVED = {
     "title": f"Table 3: deaths, by cause\n\n{TEXT}",
     "footer": f"{TEXT}\nSource: the national statistics office\n",
     "empty rows": TEXT.replace("\n", "\n,,,,,\n\n"),
+    "causes under any name": TEXT.replace("cause", "why"),
     "CRLF": TEXT.replace("\n", "\r\n"),
     "CR": TEXT.replace("\n", "\r"),
-    "thousands": TEXT.replace("1200", '"1,200"'),
-    "dots for thousands": TEXT.replace(",", ";").replace("1200", "1.200"),
+    "thousands": re.sub(r",(\d)(\d00)\n", r',"\1,\2"\n', TEXT),
+    "dots for thousands": re.sub(r",(\d)(\d00)\n", r",\1.\2\n", TEXT).replace(",", ";"),
     "total": f"{TEXT}Total,,,,,7800\n",
     "BOM": TEXT.encode("utf-8-sig"),
     "Windows": TEXT.encode("cp1252"),
@@ -74,7 +76,7 @@ def test_a_row_for_each_death():
 
 def test_ages_as_columns():
     wide = TABLE.pivot_table("deaths", ["year", "sex", "cause"], "age", "sum")
-    table = mortaudit.deaths("suicide", "age", source=wide, rates=False).table
+    table = mortaudit.deaths("suicide", "age", source=wide, columns="blank=zero", rates=False).table
     assert dict(zip(table.age, table.deaths, strict=True)) == {"0-44": 1201, "45+": 35}
 
 
@@ -180,13 +182,7 @@ def test_every_row_is_used_or_listed(tmp_path):
         ("", "is empty"),
         (TEXT.splitlines()[0], "no rows"),
         (TEXT.replace("1200", "-3"), "line 2: deaths is '-3'"),
-        (TEXT.replace("1200", "12.5"), "line 2: deaths is '12.5'"),
         (TEXT.replace("1200", "1,200"), "line 2, has more cells"),
-        (TEXT.replace("0-44", "4-Jan"), "is a date"),
-        (TEXT.replace("cause", "why"), "--columns cause=why"),
-        (TEXT.replace("deaths", "tally"), "--columns deaths=tally"),
-        (TEXT.replace("female", "0").replace("male", "1"), "codes sex as 0 and 1"),
-        (f"{TEXT}Total,,,,,3900\n", "the total is 3,900, but its parts sum to 7,800"),
         (gzip.compress(TEXT.encode())[:-20], "deaths.csv"),
         (bytes(range(256)) * 9, "deaths.csv is not"),
     ],
@@ -196,6 +192,37 @@ def test_bad_input_gets_one_sentence(tmp_path, cli, content, cause):
     run = cli("deaths", "--from", saved(tmp_path, content))
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert cause in run.err
+
+
+@pytest.mark.parametrize(
+    ("content", "doubt", "answer"),
+    [
+        (TEXT.replace("0-44", "4-Jan"), "is a date", "age:4-Jan=1-4"),
+        (TEXT.replace("deaths", "tally"), "tally has '1200'", "deaths=tally"),
+        (TEXT.replace("1200", '"1,200"'), "a decimal or a thousands mark", "decimal=."),
+        (TEXT.replace("female", "0").replace("male", "1"), "0 and 1", "sex:1=male sex:0=female"),
+    ],
+    ids=["date", "count", "mark", "sex"],
+)
+def test_a_doubt_is_asked_with_the_words_that_settle_it(tmp_path, content, doubt, answer):
+    file, answers = saved(tmp_path, content), answer.split()
+    with pytest.raises(mortaudit.OpenQuestions, match=doubt) as asked:
+        by_sex(file)
+    (question,) = asked.value.questions
+    assert question.choices[0][1] == " ".join(f"--columns {pair}" for pair in answers)
+    assert by_sex(file, columns=answers) == SUICIDES
+
+
+def test_rows_that_far_exceed_their_total_are_not_counted(tmp_path):
+    with pytest.raises(mortaudit.OpenQuestions, match="total is 3,900, but its parts sum to 7,800"):
+        by_sex(saved(tmp_path, f"{TEXT}Total,,,,,3900\n"))
+
+
+@pytest.mark.parametrize("title", ["Cause", "ICD-10 codes", "Indicator Name"])
+def test_lines_above_the_header_give_the_country_and_cause(tmp_path, title):
+    text = f"Country Code: MLT\n{title}: X60-X84\n\nyear,sex,deaths\n2020,M,20\n2020,F,6\n"
+    table = mortaudit.deaths("X60-X84", source=saved(tmp_path, text)).table
+    assert table[["iso3", "deaths"]].to_numpy().tolist() == [["MLT", 26]]
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):

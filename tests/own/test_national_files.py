@@ -1,7 +1,5 @@
 """Real files from statistics offices, against the totals that their publishers give."""
 
-import shlex
-
 import pandas as pd
 import pytest
 
@@ -30,12 +28,11 @@ def test_argentinas_own_file_agrees_with_whos_by_sex(data, who, cause):
     assert own[["sex", "deaths"]].equals(whos[["sex", "deaths"]])
 
 
-def test_the_option_that_a_message_shows_reads_the_file(data, cli):
-    command = ["deaths", "--from", data / "national" / "argentina_2021.csv", "--years", 2021]
-    refused = cli(*command)
-    assert refused.status == 2
-    option = shlex.split(refused.err.partition(" add ")[2].strip().removesuffix("."))
-    assert ",2864," in cli(*command, *option, "--cause", "X60-X84", "--format", "csv").out
+def test_argentinas_files_make_one_series_with_no_option(data):
+    series = mortaudit.read(data / "national" / "argentina_*")
+    years = count(series, "X60-X84", "year").set_index("year").deaths.dropna()
+    assert years.to_dict() == {2008: 3_123, 2019: 3_297, 2021: 2_864, 2022: 3_221}
+    assert "Córdoba" in set(count(series, "X60-X84", "region").region)
 
 
 @pytest.mark.parametrize(

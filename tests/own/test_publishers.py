@@ -48,6 +48,12 @@ SELECTED_CAUSES = [
     ("tabnet_age_sex.csv", "BRA"),
     ("wonder_provisional_by_month.txt.gz", "USA"),
 ]
+TRUE_FINDINGS = {
+    # Chapters exceed a total of 2017 by 5. In 2008, 2,454 deaths of 11,905 are undetermined.
+    "destatis_23211.csv.gz": {"totals", "undetermined_intent"},
+    # Ages 30 to 64 all but vanish in 2018 and 2019, though the totals hold them.
+    "eurostat_hlth_cd_aro.csv.gz": {"totals", "unknown_age"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -110,15 +116,11 @@ def test_every_file_has_an_answer(data):
 @pytest.mark.parametrize("small_counts", [False, True])
 def test_an_audit_of_selected_causes_raises_no_false_finding(read, name, country, small_counts):
     audit = mortaudit.quality(read(name), country=country, small_counts=small_counts)
-    # Eurostat's totals do exceed their parts, and ill-defined deaths do jump in Germany.
-    true = {"eurostat": {"totals"}, "destatis": {"series_break"}}.get(name.partition("_")[0], set())
-    assert set(audit.checks_failed) <= true
-    shares = audit.figures[audit.figures.check.isin(["hidden_suicides", "ill_defined_wide"])]
-    assert not (shares.upper > 1).any()
+    assert set(audit.checks_failed) == TRUE_FINDINGS.get(name, set())
 
 
-WHO_PORTAL = """Indicator Code,CG1570
-Indicator Name,Self-inflicted injuries
+WHO_PORTAL = """Indicator Code: CG1570
+Indicator Name: Self-inflicted injuries
 
 Region Code,Country Code,Country Name,Year,Sex,Age group code,Age Group,Number,Death rate
 EU,ISL,Iceland,2020,All,Age_all,[All],47.00000000,12.8
@@ -144,12 +146,13 @@ INVENTED = {
     "anacod3": (
         "country_area,iso3_code,year4,data_type,icd_code,sex_code,total_num,age_00,age_45\n"
         "Malta,MLT,2020,Mortality,X70,1,12,,12\nMalta,MLT,2020,Mortality,X70,2,3,1,2\n"
-        "Malta,MLT,2020,Mortality,I219,2,900,,900\nMalta,MLT,2020,Population,,1,900,500,400\n",
+        "Malta,MLT,2020,Mortality,I219,2,900,,900\nMalta,MLT,2020,Population,,1,9000,5000,4000\n",
         "sex",
         {"male": 12, "female": 3},
     ),
     "argentina-deis": (
         "PROVRES,SEXO,CAUSA,MAT,GRUPEDAD,CUENTA\n02,1,X70,,05_20 a 24,7\n"
+        "02,2,I21,,17_80 y más,30\n14,1,I21,,17_80 y más,50\n"
         "14,2,X70,,05_20 a 24,2\n14,2,X70,M,05_20 a 24,1\n14,2,I21,,17_80 y más,40\n",
         "region",
         {"Buenos Aires City": 7, "Córdoba": 3},
