@@ -1,13 +1,18 @@
+import gzip
+import io
 import json
+import shlex
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.special import expit, logit, logsumexp, ndtr
 from scipy.stats import binom, binomtest, norm
 
+import made_up
 import mortaudit as ma
 import pool_coverage
 
@@ -189,7 +194,7 @@ def test_files_as_people_save_them(saved, tmp_path):
         (CLEAN.replace("0,40", "0,0"), "line 4: total"),
         (CLEAN.replace("C,", "A,"), "line 4: study repeats"),
         (CLEAN + "Total,123,3440\n", "line 5: this row is the sum"),
-        (CLEAN.replace("total", "n"), "total"),
+        ("study,events\nA,1\nB,2\n", "no column named total"),
         ("study,events,total\nA,1,10\n", "from 2 to"),
         ("study,events,total\n", "from 2 to"),
     ],
@@ -199,6 +204,65 @@ def test_a_bad_table_gets_one_sentence(text, named, cli, tmp_path):
     run = cli("pool", tmp_path / "studies.csv")
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert "studies.csv" in run.err and named in run.err
+
+
+FORMS = {
+    "polars": lambda frame: pl.from_pandas(frame),
+    "lazy": lambda frame: pl.from_pandas(frame).lazy(),
+    "indexed": lambda frame: frame.set_index("study"),
+    "floats": lambda frame: frame.astype({"events": float, "total": float}),
+    "open text": lambda frame: io.StringIO(frame.to_csv()),
+    "gzip": lambda frame: io.BytesIO(gzip.compress(frame.to_csv().encode())),
+    "zip": lambda frame: io.BytesIO(made_up.zipped(frame.to_csv())),
+    "parquet": lambda frame: io.BytesIO(frame.to_parquet()),
+    "workbook": lambda frame: io.BytesIO(made_up.workbook([list(frame), *frame.values.tolist()])),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_any_container_gives_the_same_studies(form):
+    table = ma.pool(FORMS[form](pd.read_csv(io.StringIO(CLEAN))), "ml").table
+    rows = table[table["kind"] == "study"][["study", "events", "total"]].to_numpy().tolist()
+    assert rows == [["A", 52, 1000], ["B", 71, 2400], ["C", 0, 40]]
+
+
+def test_columns_that_could_matter_are_asked_about_together(cli, tmp_path):
+    path = tmp_path / "studies.csv"
+    path.write_text("study,events,n,Kept in,year\nA,5,100,yes,2001\nB,7,200,no,2002\n")
+    run = cli("pool", path)
+    answers = ["--columns total=n", "--columns 'ignore=Kept in'"]
+    assert run.status == 2 and all(words in run.err for words in answers)
+    assert "year" not in run.err
+    assert cli("pool", path, *shlex.split(" ".join(answers))).status == 0
+    pooled = ma.pool(path, columns={"total": "n", "ignore": "kept in"})
+    assert pooled.table["total"].tolist()[:3] == [100, 200, 300]
+    assert "Not read: Kept in and year." in pooled.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("columns", "named"),
+    [
+        ("size=total", "cannot set 'size'"),
+        ("total=n", "no column 'n'"),
+        ("total=events", "no column named events"),
+        ("total=total,events=total", "two roles"),
+        ("encoding=klingon", "no encoding"),
+    ],
+)
+def test_a_faulty_answer_is_refused(columns, named):
+    with pytest.raises(ma.InputError, match=named):
+        ma.pool(io.StringIO(CLEAN), columns=columns)
+
+
+def test_two_sheets_of_studies_are_a_question(tmp_path):
+    path = tmp_path / "studies.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"About": ["Our review"]}).to_excel(book, sheet_name="Cover")
+        studies([(1, 10), (2, 10)]).to_excel(book, sheet_name="Adults")
+        studies([(3, 10), (4, 10)]).to_excel(book, sheet_name="Children")
+    with pytest.raises(ma.InputError, match="Add --columns sheet=Adults or --columns sheet=Child"):
+        ma.pool(path)
+    assert ma.pool(path, columns="sheet=Children").table["events"].tolist()[:2] == [3, 4]
 
 
 def test_a_dataframe_with_a_fraction_is_refused():

@@ -1,5 +1,6 @@
 """Reading WHO's files, and keeping releases apart."""
 
+import gzip
 import json
 
 import pytest
@@ -33,7 +34,7 @@ def test_the_real_release_and_all_thirteen_lists(who, data):
 def test_every_list_and_format_is_read(home, data):
     ma.ingest(data / "who-extracts" / "assault_only_1950_2015.zip")
     release = open_release()
-    assert set(release.causes) == set(LISTS) - {"09D", "11D"}
+    assert set(release.causes) == {code for code in LISTS if not code.endswith("D")}
     assert release.slices["rows"].sum() == 67_408
 
 
@@ -98,6 +99,8 @@ SAVED_OTHERWISE = {
     "thousands marks": text(ROWS).replace(b",1200,", b',"1,200",'),
     "spaces": text(ROWS, separator=", "),
     "columns reordered": text([line[::-1] for line in ROWS], HEADER[::-1]),
+    "gzip": gzip.compress(text(ROWS)),
+    "mixed line ends": text(ROWS).replace(b"\r\n", b"\n", 3),
     "workbook": made_up.workbook([["Title"], [], HEADER, *ROWS]),
 }
 
@@ -118,7 +121,7 @@ BAD = {
     "middle of a line": text(ROWS)[:-40],
     "no rows": text([]),
     "none of WHO's": b"<html>Not found</html>",
-    "not a whole zip": zipped(text(ROWS))[:-30],
+    "not a whole archive": zipped(text(ROWS))[:-30],
 }
 
 
@@ -126,7 +129,7 @@ BAD = {
 def test_a_bad_file_is_named_and_nothing_is_stored(home, store_rows, tmp_path, cli, fault):
     store_rows(ROWS)
     before = snapshot(home)
-    name = "bad.zip" if "zip" in fault else "bad"
+    name = "bad.zip" if "archive" in fault else "bad"
     files = {"a_good_one": text(country_year("SWE", 2021, {"X70": 1})), name: BAD[fault]}
     run = cli("ingest", write(tmp_path / "in", files))
     assert run.status == 2 and run.err.count("\n") == 1

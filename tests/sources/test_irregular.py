@@ -138,6 +138,13 @@ def test_a_spare_comma_does_not_shift_the_cells(home, tmp_path, place):
     assert bounds("suicide", "sex") == [(12, 12)] * 2
 
 
+def test_a_short_line_does_not_hide_a_long_one(home, tmp_path):
+    content = spelt(LINE, LONG_LINES["after the cause"]).replace(b",0\r\n", b"\r\n", 1)
+    update = ma.ingest(write(tmp_path / "in", {"part": content}))
+    assert "stray commas or spaces (1 row: DNK 2005)" in update.notes[0]
+    assert bounds("suicide", "sex") == [(12, 12)] * 2
+
+
 def test_a_line_that_fits_the_header_in_no_way_is_unknown(home, tmp_path):
     garbled = LINE.replace(b",01,12,", b",01,1,2,")
     update = ma.ingest(write(tmp_path / "in", {"part": spelt(LINE, garbled)}))

@@ -1,6 +1,8 @@
+import io
 from contextlib import suppress
 
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -57,6 +59,40 @@ def test_a_fault_is_named_with_its_line(tmp_path, old, new, message):
     (tmp_path / "s.csv").write_text(f"{HEADER}\n{ROW.replace(old, new)}\n")
     with pytest.raises(InputError, match=rf"s\.csv, line [23].*{message}"):
         gather(tmp_path / "s.csv")
+
+
+OF_WOMEN = """iso3,year_start,year_end,gender,method,share,n,source_type,national
+PAK,2020,2022,female,pesticide,0.8,4200,police,yes
+"""
+
+
+def test_a_study_of_women_is_asked_about_and_then_read_whole(cli, tmp_path):
+    (path := tmp_path / "s.csv").write_text(OF_WOMEN)
+    run = cli("methods", "--studies", path)
+    assert run.status == 2 and "by all methods, add --study-columns of_suicides=n" in run.err
+    rows = read_studies(path, "of_suicides=n")
+    (study,) = studies.gather(rows, member_states(), default_assumptions())
+    assert (study.years, list(study.tallies)) == ((2020, 2022), ["female"])
+    assert sorted(study.tallies["female"].deaths) == pytest.approx([840, 3360])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("ages", "15-24"), ("year", "2024"), ("gender", "f"), ("", "women")]
+)
+def test_an_unread_column_is_a_question_even_if_it_never_varies(name, value):
+    with pytest.raises(InputError, match=f"(?s)holds '{value}'.*--study-columns .?ignore="):
+        read_studies(io.StringIO(f"{HEADER},{name}\n{ROW},{value}\n"))
+
+
+def test_remarks_and_empty_columns_raise_no_question():
+    rows = read_studies(io.StringIO(f",{HEADER},Notes,ages\n0,{ROW},From table 2,\n"))
+    assert rows["share"].tolist() == [0.25]
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+def test_a_frame_keeps_a_share_of_three_decimals(read):
+    frame = read(io.StringIO(f"{HEADER}\n{ROW.replace('300,1200,', ',1200,0.125')}\n"))
+    assert sorted(gather(frame)[0].tallies["all"].deaths) == [150, 1050]
 
 
 def test_every_bundled_study_has_a_citation_and_a_status():

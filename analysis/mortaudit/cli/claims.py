@@ -21,6 +21,12 @@ def register(commands: Commands) -> None:
     pool.epilog = "With --out FILE.svg, .png or .pdf, a forest plot is written."
     pool.add_argument("source", metavar="FILE", help="a table of study, events and total")
     pool.add_argument(
+        "--columns",
+        metavar="MAP",
+        action="append",
+        help="which column is which, such as events=xi,total=ni,ignore=design",
+    )
+    pool.add_argument(
         "--method",
         choices=["integrated", "ml", "bayes"],
         help="integrated (the default), maximum likelihood, or PyMC",
@@ -41,5 +47,5 @@ def _claim(options: Options) -> int:
 
 
 def _pool(options: Options) -> int:
-    pooled = mortaudit.pool(options.source, **given(options, "method", "leave_one_out"))
+    pooled = mortaudit.pool(options.source, **given(options, "method", "leave_one_out", "columns"))
     return show(pooled, options)

@@ -29,6 +29,12 @@ def register(commands: Commands) -> None:
     parser.add_argument("--by", metavar="sex", help="give men and women apart")
     parser.add_argument("--model", help="only naive, adjusted or full (default: all three)")
     parser.add_argument("--studies", type=Path, metavar="FILE", help="add studies of your own")
+    parser.add_argument(
+        "--study-columns",
+        metavar="MAP",
+        action="append",
+        help="which of their columns is which, such as of_suicides=n,ignore=design",
+    )
     parser.add_argument("--show", choices=_TABLES, help="print this table in place of the shares")
 
     about = "score the estimate of suicide methods on countries that are held out"
@@ -42,7 +48,7 @@ def register(commands: Commands) -> None:
 
 
 def _methods(options: Options) -> int:
-    names = ("years", "by", "country", "model", "studies", "release", *READING)
+    names = ("years", "by", "country", "model", "studies", "study_columns", "release", *READING)
     result = mortaudit.methods(**given(options, *names), sensitivity=options.show == "sensitivity")
     table = getattr(result, options.show or "table")
     if options.country and options.show in _BY_COUNTRY:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,7 +12,7 @@ from scipy.special import expit, ndtri, stdtrit
 from mortaudit.core import progress
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL, SEED, TAILS, Result
-from mortaudit.core.words import number, percent
+from mortaudit.core.words import listing, number, percent
 from mortaudit.inference import random_effects
 from mortaudit.inference.intervals import Interval, exact_limits, from_draws
 from mortaudit.inference.sampling import Diagnostics
@@ -21,6 +20,8 @@ from mortaudit.inference.studies import COLUMNS, read_studies
 
 if TYPE_CHECKING:
     from plotnine import ggplot
+
+    from mortaudit.sources.choose import Columns, Table
 
 FEW_STUDIES = 5
 MAX_LEFT_OUT = 200
@@ -108,29 +109,31 @@ class Pool(Result):
 
 
 def pool(
-    source: str | os.PathLike[str] | pd.DataFrame,
+    source: Table,
     method: Literal["integrated", "ml", "bayes"] = "integrated",
     *,
     leave_one_out: bool = False,
+    columns: Columns = None,
 ) -> Pool:
     """Pool proportions from several studies, by the binomial-normal random-effects model.
 
     Args:
-        source: A CSV file, workbook or DataFrame with ``study``, ``events`` and ``total``.
+        source: A file or DataFrame with ``study``, ``events`` and ``total``.
         method: ``integrated``, whose interval allows for doubt about how much the studies differ;
             ``ml`` for maximum likelihood, which does not; or ``bayes`` for PyMC.
         leave_one_out: Whether to pool again without each study in turn.
+        columns: Which of its columns are which, such as ``events=xi,total=ni,ignore=design``.
 
     Returns:
         The pooled proportion, its interval, and the interval for a new setting.
 
     Raises:
-        InputError: If the table is malformed, or has fewer than two studies.
+        InputError: If the table is malformed, leaves a question, or has fewer than two studies.
     """
     fitters = {"integrated": _by_integration, "ml": _by_likelihood, "bayes": _by_posterior}
     if method not in fitters:
         raise InputError(f"There is no method {method!r}; choose integrated, ml or bayes.")
-    names, events, total = read_studies(source)
+    names, events, total, unread = read_studies(source, columns)
     if leave_one_out and len(names) > MAX_LEFT_OUT:
         raise InputError(f"Leave-one-out takes at most {MAX_LEFT_OUT} studies; pool without it.")
     fitted = fitters[method](events, total)
@@ -147,11 +150,12 @@ def pool(
         refit = fitters[method](*rest)
         name = f"Without {names[row]}"
         rows.append((name, "left_out", *np.sum(rest, axis=1), *refit.typical, refit.tau2))
-    columns = ["study", "kind", "events", "total", *Interval._fields, "tau2"]
-    cells: dict[str, Any] = dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
+    header = ["study", "kind", "events", "total", *Interval._fields, "tau2"]
+    cells: dict[str, Any] = dict(zip(header, map(list, zip(*rows, strict=True)), strict=True))
     table = pd.DataFrame(cells | {name: pd.array(cells[name], "Int64") for name in COLUMNS[1:]})
     figures = {name: value for name, value in vars(fitted).items() if name != "typical"}
     notes = _notes(method, events, total, fitted.tau2)
+    notes += (f"Not read: {listing(unread)}. Every row was pooled.",) * bool(unread)
     return Pool(table=table, notes=notes, method=method, **fitted.typical._asdict(), **figures)
 
 

@@ -152,7 +152,7 @@ def _links(claim: Claim, chain: Chain) -> pd.DataFrame:
 
 def _cohorts(cohorts: pd.DataFrame) -> pd.DataFrame:
     tables = [
-        pool(chosen, method).table.assign(pool=name, method=method)
+        pool(chosen[["study", "events", "total"]], method).table.assign(pool=name, method=method)
         for name, chosen in ((REVIEWS, cohorts[cohorts["comparable"]]), (ALL_REVIEWS, cohorts))
         for method in ("bayes", "ml")
     ]

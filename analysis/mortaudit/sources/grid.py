@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import csv
-import gzip
+import errno
 import hashlib
 import io
+import lzma
 import re
+import struct
 import tempfile
 import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
 from itertools import islice
@@ -22,6 +24,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
+from isal import igzip, isal_zlib
 
 from mortaudit.core import destination
 from mortaudit.core.errors import InputError
@@ -39,8 +42,22 @@ FRAME = "The DataFrame"
 _BLOCK = 1_000_000
 _LONGEST_LINE = 100_000
 _IN_MEMORY = 64_000_000
-_NOT_DATA = re.compile(r"(?i)^\.|^~\$|^readme|documentation|metadata|\.(docx?|pdf|md)$")
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_ZIP_START = b"PK\x03\x04"
+_WORKBOOK_STARTS = (_ZIP_START, b"\xd0\xcf\x11\xe0")
+_PARQUET_START = b"PAR1"
+_GZIP_HEADER = b"\x1f\x8b\x08" + bytes(7)
+_NOT_DATA = re.compile(
+    r"""(?ix) ^\. | ^~\$ | ^readme | ^licen[cs]e | documentation | metadata | ^thumbs\.db$
+    | \.( docx? | odt | rtf | pdf | md | html? | xml | json | pptx? | ini  # Documents
+        | png | jpe?g | gif | bmp | tiff? | svg | webp                     # Images
+        | shp | shx | prj | cpg | sb[nx] | qix | geojson | gpkg | km[lz]   # Maps
+        | do | dct | sas | sps | r | py                                    # Programs
+    )$"""
+)
+_DAMAGE: tuple[Any, ...] = (
+    *(zipfile.BadZipFile, isal_zlib.error, lzma.LZMAError),
+    *(OSError, EOFError, NotImplementedError),
+)
 
 
 @dataclass(frozen=True)
@@ -89,48 +106,95 @@ class Sheet:
         )
 
 
-@dataclass
-class Text:
-    """A delimited text. Unless it was named, its ``encoding`` is known in full once it is scanned."""
+@dataclass(frozen=True)
+class Member:
+    """A file, or one in an archive.
 
-    file: str
+    Attributes:
+        open: Opens it, unpacked.
+        path: Where it is, if it is not packed.
+        size: Its bytes, unpacked.
+        limit: The most bytes that may be read from it.
+    """
+
+    name: str
     open: Opener
     path: Path | None
+    size: int
     limit: int
+
+    def is_text(self) -> bool:
+        """Whether it is neither a workbook nor Parquet."""
+        with self.open() as stream:
+            return stream.read(4) not in (*_WORKBOOK_STARTS, _PARQUET_START)
+
+    def sheets(self, encoding: str | None = None, separator: str | None = None) -> list[Sheet]:
+        """A workbook is read whole; of any other file, only the top."""
+        with self.open() as stream:
+            start = stream.read(_BLOCK) + stream.readline(_LONGEST_LINE)
+            if start.startswith(_WORKBOOK_STARTS):
+                refuse_large(self.name, self.size, MAX_WORKBOOK_BYTES)
+                opened = _worksheets(self.name, start + stream.read(MAX_WORKBOOK_BYTES))
+            elif start.startswith(_PARQUET_START):
+                content = self.path or start + stream.read(self.limit)
+                opened = [_typed(self.name, pl.scan_parquet(content, glob=False))]
+            else:
+                opened = [_delimited(self, encoding or _encoding(self.name, start), separator)]
+        return [replace(sheet, open=self.open) for sheet in opened]
+
+    def blocks(self, stream: IO, size: int = _BLOCK) -> Iterator[Any]:
+        """Whole lines of the opened file, within the limit, since gzip can understate a size."""
+        read = 0
+        # Small reads stay in the processor's cache, and leave the other threads free to run.
+        reads = iter(lambda: stream.read(min(size, _BLOCK)) or None, None)
+        while parts := list(islice(reads, max(size // _BLOCK, 1))):
+            block = parts[0][:0].join([*parts, stream.readline(_LONGEST_LINE)])
+            refuse_large(self.name, read := read + len(block), self.limit)
+            yield block
+
+
+@dataclass
+class Text:
+    """A delimited text. An ``encoding`` that was not named is known in full once it is scanned.
+
+    Attributes:
+        starts: How many lines stand above each row of its top.
+        newlines: The line ends in its top.
+    """
+
+    member: Member
     encoding: str
-    separator: str = ","
-    starts: list[int] = field(default_factory=list)
-    newlines: object = None
+    separator: str
+    starts: list[int]
+    newlines: object
 
     @cached_property
     def utf8(self) -> Any:
         """The whole text as Polars takes it: the file itself where it can be, else a copy."""
         if self.encoding == "ascii":
-            with self.open() as stream:
-                blocks = _blocks(self.file, stream, self.limit)
-                self.encoding = _encoding(
-                    self.file, next((b for b in blocks if not b.isascii()), b"")
-                )
-        if self.path and self._is_plain:
-            return self.path
-        copy = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 - It lives as the text does.
+            with self.member.open() as stream:
+                if other := next((b for b in self.member.blocks(stream) if not b.isascii()), None):
+                    self.encoding = _encoding(self.member.name, other)
+        if self.member.path and self._is_plain:
+            return self.member.path
+        spool = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 - It lives with the text.
         for block in self.blocks(_BLOCK):
-            copy.write(block)
-        small = copy.tell() <= _IN_MEMORY
-        copy.seek(0)
-        return copy.read() if small else copy
+            spool.write(block)
+        small = spool.tell() <= _IN_MEMORY
+        spool.seek(0)
+        return spool.read() if small else spool
 
     @property
     def _is_plain(self) -> bool:
         return self.encoding in ("ascii", "utf_8") and self.newlines in ("\n", "\r\n")
 
-    def blocks(self, size: int, skip: int = 0) -> Iterator[bytes]:
-        """Whole lines in UTF-8, about ``size`` bytes at a time, after the first ``skip``."""
-        with self.open() as stream:
+    def blocks(self, size: int, first: int = 0) -> Iterator[bytes]:
+        """Whole lines in UTF-8, about ``size`` bytes at a time, from a row of its top."""
+        with self.member.open() as stream:
             lines: IO = stream if self._is_plain else io.TextIOWrapper(stream, self.encoding)
-            for _ in range(skip):
+            for _ in range(self.starts[first]):
                 lines.readline()
-            for block in _blocks(self.file, lines, self.limit, size):
+            for block in self.member.blocks(lines, size):
                 yield block.encode() if isinstance(block, str) else block
 
     def scan(self, first: int, width: int) -> pl.LazyFrame:
@@ -155,6 +219,15 @@ def scan_text(source: Any, separator: str, kinds: Mapping[str, Any], skip: int =
     )
 
 
+def rows_of(name: str, lines: Iterable[str], separator: str) -> list[tuple[list[str], int]]:
+    """A few rows, each with just the cells that it has, and the line on which it ends."""
+    reader = csv.reader(lines, delimiter=separator)
+    try:
+        return [([cell.strip() for cell in row], reader.line_num) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{name} is not a table ({error}); save it as CSV.") from error
+
+
 def collect(sheet: Sheet, rows: pl.LazyFrame) -> pl.DataFrame:
     """Run a query on a sheet's cells."""
     try:
@@ -177,29 +250,31 @@ def sheets(
     limit: int = MAX_BYTES,
 ) -> list[Sheet]:
     """The sheets of a path, an open file, or a pandas or Polars frame or Series."""
+    if not (isinstance(source, str | PathLike) or hasattr(source, "read")):
+        return [_typed(FRAME, _frame(source))]
+    if separator and (len(separator.encode()) > 1 or separator in '"\r\n'):
+        raise InputError(f"The separator cannot be {separator!r}; give one character, or tab.")
+    try:
+        "a".encode(encoding or "ascii")
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}; name one such as cp1251.") from None
+    if hasattr(source, "read") and isinstance(source.read(0), str):
+        encoding = "utf_8"
+    return [s for member in members(source, limit) for s in member.sheets(encoding, separator)]
+
+
+def members(source: Any, limit: int = MAX_BYTES) -> list[Member]:
+    """The files that hold the tables of a path or an open file. Refuses one past the limit."""
     if isinstance(source, str | PathLike):
         path = Path(source).expanduser()
         if not path.is_file():
             raise InputError(f"There is no file {path}; check the path.")
-        destination.reading(path)
-        members = _members(path.name, partial(path.open, "rb"), path, limit)
-    elif hasattr(source, "read"):
-        name, content = Path(str(getattr(source, "name", "The file"))).name, source.read(limit + 1)
-        if isinstance(content, str):
-            content, encoding = content.encode(), "utf_8"
-        members = _members(name, partial(io.BytesIO, content), None, limit)
-    else:
-        return [_typed(FRAME, _frame(source))]
-    return [
-        replace(sheet, open=member[1])
-        for member in members
-        for sheet in _opened(*member, limit, encoding, separator)
-    ]
-
-
-def unpacked_size(path: Path, limit: int = MAX_BYTES) -> int:
-    """The bytes that reading a file will go through. Refuses a file past the limit."""
-    return sum(size for *_, size in _members(path.name, partial(path.open, "rb"), path, limit))
+        return _members(path.name, partial(destination.reading(path).open, "rb"), path, limit)
+    name = Path(str(getattr(source, "name", "The file"))).name
+    with _named_errors(name):
+        content = source.read(limit + 1)
+    content = content.encode() if isinstance(content, str) else content
+    return _members(name, partial(io.BytesIO, content), None, limit)
 
 
 def refuse_large(name: str, size: int, limit: int) -> None:
@@ -216,95 +291,114 @@ def is_data(name: str) -> bool:
 
 
 @contextmanager
-def _unpacked(name: str, open_file: Opener, unpack: Callable[[Any], Any]) -> Iterator[IO[bytes]]:
+def _named_errors(name: str) -> Iterator[None]:
     try:
-        with open_file() as file, unpack(file) as stream:
-            yield stream
+        yield
     except _DAMAGE as error:
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
+            raise  # The disk's fault, not the file's.
         raise InputError(f"{name} is not a whole archive ({error}); download it again.") from error
     except UnicodeError as error:
         raise InputError(f"{name} mixes encodings; save it as CSV in UTF-8.") from error
 
 
-def _members(
-    name: str, open_file: Opener, path: Path | None, limit: int
-) -> list[tuple[str, Opener, Path | None, int]]:
-    """Each table's name, a way to open it unpacked, its path if it is not packed, and its size."""
-    plain = partial(_unpacked, name, open_file)
-    with plain(lambda file: file) as file:
+def _members(name: str, open_file: Opener, path: Path | None, limit: int) -> list[Member]:
+    @contextmanager
+    def unpacked(unpack: Callable[[Any], Any] = nullcontext) -> Iterator[IO[bytes]]:
+        with _named_errors(name), open_file() as file, unpack(file) as stream:
+            yield stream
+
+    with unpacked() as file:
         start, size = file.read(4), file.seek(0, io.SEEK_END)
-        members = [(name, partial(plain, lambda file: file), path, size)]
-        if start.startswith(b"\x1f\x8b") and size > 4:
+        if start.startswith(_GZIP_HEADER[:2]) and size > 4:
             file.seek(-4, io.SEEK_END)
             size = max(int.from_bytes(file.read(4), "little"), size)
-            members = [(name, partial(plain, gzip.open), None, size)]
-        elif start.startswith(b"PK") or name.lower().endswith(".zip"):
-            listed = zipfile.ZipFile(file).infolist()
-            size = sum(member.file_size for member in listed)
-            if any(member.flag_bits & 1 for member in listed):
-                raise InputError(f"{name} has a password; unpack it first.")
-            if any(member.filename in ("[Content_Types].xml", "mimetype") for member in listed):
-                limit = min(limit, MAX_WORKBOOK_BYTES)
-            else:
-                tables = [m for m in listed if not m.is_dir() and is_data(Path(m.filename).name)]
-                members = [
-                    (
-                        f"{name} ({member.filename})" if len(tables) > 1 else name,
-                        partial(plain, lambda file, m=member: zipfile.ZipFile(file).open(m)),
-                        None,
-                        member.file_size,
-                    )
-                    for member in tables
-                ]
-    refuse_large(name, size, limit)
-    return members
+            refuse_large(name, size, limit)
+            return [Member(name, partial(unpacked, igzip.open), None, size, limit)]
+        is_zip = start == _ZIP_START or name.lower().endswith(".zip")
+        listed = zipfile.ZipFile(file).infolist() if is_zip else None
+    if listed is None or any(m.filename in ("[Content_Types].xml", "mimetype") for m in listed):
+        refuse_large(name, size, limit)
+        return [Member(name, unpacked, path, size, limit)]
+    tables = _tables(name, listed)
+    refuse_large(name, sum(table.file_size for table in tables), limit)
+    return [
+        Member(
+            f"{name} ({table.filename})" if len(tables) > 1 else name,
+            partial(unpacked, partial(_unzipped, table)),
+            None,
+            table.file_size,
+            limit,
+        )
+        for table in tables
+    ]
 
 
-def _opened(
-    name: str,
-    open_file: Opener,
-    path: Path | None,
-    size: int,
-    limit: int,
-    encoding: str | None,
-    separator: str | None,
-) -> list[Sheet]:
-    with open_file() as stream:
-        start = stream.read(_BLOCK) + stream.readline(_LONGEST_LINE)
-        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            refuse_large(name, size, MAX_WORKBOOK_BYTES)
-            content = start + stream.read(MAX_WORKBOOK_BYTES)
-            _members(name, partial(io.BytesIO, content), None, MAX_WORKBOOK_BYTES)
-            return _worksheets(name, content)
-        if start.startswith(b"PAR1"):
-            return [_typed(name, pl.scan_parquet(path or start + stream.read(limit), glob=False))]
-    if not start:
-        raise InputError(f"{name} is empty; check that it was saved whole.")
-    text = Text(name, open_file, path, limit, encoding or _encoding(name, start))
-    with open_file() as stream:
-        decoded = io.TextIOWrapper(stream, text.encoding, errors="replace")
+def _tables(name: str, listed: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    """All but those known to be no table. A file of an unknown kind may hold deaths."""
+    paths = [member.filename.lower() for member in listed]
+    of_maps = {path.removesuffix(".shp") + ".dbf" for path in paths if path.endswith(".shp")}
+    tables = [
+        member
+        for member, path in zip(listed, paths, strict=True)
+        if not path.endswith("/") and is_data(Path(path).name) and path not in of_maps
+    ]
+    if not tables:
+        raise InputError(f"{name} holds no table; give a zip of CSV, Excel or Parquet files.")
+    if any(member.flag_bits & 1 for member in tables):
+        raise InputError(f"{name} has a password; unpack it first.")
+    return tables
+
+
+def _unzipped(member: zipfile.ZipInfo, file: IO[bytes]) -> Any:
+    archive = zipfile.ZipFile(file)
+    if member.compress_type != zipfile.ZIP_DEFLATED:
+        return archive.open(member)
+    return igzip.open(_AsGzip(archive, member))
+
+
+class _AsGzip(io.RawIOBase):
+    """A deflated member in gzip's frame, which ISA-L unpacks and checks at twice zlib's speed."""
+
+    def __init__(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+        packed: Any = copy.copy(member)
+        packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
+        packed.CRC = None
+        trailer = struct.pack("<II", member.CRC, member.file_size % 2**32)
+        self.parts: list[Any] = [
+            io.BytesIO(_GZIP_HEADER),
+            archive.open(packed),
+            io.BytesIO(trailer),
+        ]
+
+    def readinto(self, buffer: Any) -> int:
+        return next(filter(None, (part.readinto(buffer) for part in self.parts)), 0)
+
+
+def _delimited(member: Member, encoding: str, separator: str | None) -> Sheet:
+    name = member.name
+    with member.open() as stream:
+        decoded = io.TextIOWrapper(stream, encoding, errors="replace")
         lines = list(islice(iter(partial(decoded.readline, _LONGEST_LINE), ""), TOP_ROWS))
-    if not lines or len(max(lines, key=len)) >= _LONGEST_LINE or "\0" in lines[0]:
+    if not lines:
+        raise InputError(f"{name} is empty; check that it was saved whole.")
+    if len(max(lines, key=len)) >= _LONGEST_LINE or "\0" in lines[0]:
         raise InputError(f"{name} is not a table; save it as CSV, Excel or Parquet.")
-    lines[0], text.newlines = lines[0].lstrip("\ufeff"), decoded.newlines
-    try:
-        text.separator = separator or max(SEPARATORS, key=partial(_regularity, lines[:200]))
-        reader = csv.reader(lines, delimiter=text.separator)
-        rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
-    except csv.Error as error:
-        raise InputError(f"{name} is not a table ({error}); save it as CSV.") from error
-    text.starts = [0, *(end for _, end in rows)]
-    return [Sheet(name, "", [cells for cells, _ in rows], text.scan, text)]
+    lines[0] = lines[0].lstrip("\ufeff")
+    separator = separator or max(SEPARATORS, key=partial(_regularity, name, lines[:200]))
+    rows = rows_of(name, lines, separator)
+    text = Text(member, encoding, separator, [0, *(end for _, end in rows)], decoded.newlines)
+    return Sheet(name, "", [cells for cells, _ in rows], text.scan, text)
 
 
-def _regularity(lines: list[str], separator: str) -> tuple[int, bool, int]:
+def _regularity(name: str, lines: list[str], separator: str) -> tuple[int, bool, int]:
     """How many lines a separator cuts into the same number of cells, and that number.
 
     Commas are often part of a cell, and tabs are not, so tabs win a tie.
     """
     tabs = separator == "\t" and ",\t" not in lines[0]
-    rows = csv.reader((line for line in lines if separator in line), delimiter=separator)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
+    rows = rows_of(name, (line for line in lines if separator in line), separator)
+    widths = Counter(len(row) for row, _ in rows if len(row) > 1)
     scores = ((n * (3 if tabs else min(width, 3)), tabs, width) for width, n in widths.items())
     return max(scores, default=(0, False, 0))
 
@@ -318,17 +412,10 @@ def _encoding(name: str, content: bytes) -> str:
     best = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if best is None:
         raise InputError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8, or name "
-            "its encoding, as in --columns encoding=cp932."
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8, or "
+            "name its encoding, as in --columns encoding=cp932."
         )
     return best.encoding
-
-
-def _blocks(name: str, stream: IO, limit: int, size: int = _BLOCK) -> Iterator[Any]:
-    read = 0
-    while block := stream.read(size) + stream.readline(_LONGEST_LINE):
-        refuse_large(name, read := read + len(block), limit)  # A gzip file can understate its size.
-        yield block
 
 
 def _number(value: float) -> str:
@@ -350,6 +437,10 @@ def _worksheets(file: str, content: bytes) -> list[Sheet]:
         cells = {str(n): columns[n] if n < len(columns) else blank for n in range(width)}
         return pl.LazyFrame(cells, dict.fromkeys(cells, pl.String))
 
+    if content.startswith(_ZIP_START):
+        with _named_errors(file):
+            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        refuse_large(file, sum(part.file_size for part in parts), MAX_WORKBOOK_BYTES)
     opened = []
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))

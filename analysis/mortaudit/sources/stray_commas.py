@@ -6,28 +6,24 @@ import csv
 import io
 from collections.abc import Iterator
 
-from mortaudit.sources import who_layout
+from mortaudit.sources import grid, who_layout
 from mortaudit.sources.irregular import GARBLED
 
 _NEVER_BLANK = ("country", "year", "list", "cause", "sex", "frmat")
 _PLACE = ("country", "admin1", "subdiv", "year", "list")
 
 
-def mended(batch: bytes, header: list[str], separator: str) -> bytes:
+def mended(name: str, batch: bytes, header: list[str], separator: str) -> bytes:
     """The batch with each long line cut to the header's width, or else marked as garbled."""
     mark = separator.encode()
     return b"\n".join(
-        _mended_line(line, header, separator) if line.count(mark) >= len(header) else line
+        _mended_line(name, line, header, separator) if line.count(mark) >= len(header) else line
         for line in batch.split(b"\n")
     )
 
 
-def _mended_line(line: bytes, header: list[str], separator: str) -> bytes:
-    try:
-        [cells] = csv.reader([line.decode(errors="replace").rstrip("\r")], delimiter=separator)
-    except csv.Error:
-        return line  # The CSV reader names the fault.
-    cells = [cell.strip() for cell in cells]
+def _mended_line(name: str, line: bytes, header: list[str], separator: str) -> bytes:
+    [(cells, _)] = grid.rows_of(name, [line.decode(errors="replace")], separator)
     if len(cells) <= len(header):
         return line
     if not any(cells):

@@ -11,7 +11,7 @@ from mortaudit.codes import ages
 from mortaudit.codes.lists import LISTS
 from mortaudit.core.errors import InputError
 from mortaudit.sources import irregular, reference, table
-from mortaudit.sources.text_tables import LINE, numbers
+from mortaudit.sources.named_columns import LINE, numbers
 
 DEATH_CELLS = [f"deaths{i}" for i in range(2, 27)]
 POPULATION_CELLS = [f"pop{i}" for i in range(2, 27)]
@@ -166,6 +166,11 @@ def deaths(name: str, raw: pl.DataFrame) -> pl.DataFrame:
             age_unknown=pl.when(unusable).then("deaths_min").otherwise("age_unknown"),
         )
     return rows.cast({key: kind for key, kind in table.SCHEMA.items() if kind != pl.String})
+
+
+def deaths_from_text(name: str, text: pl.DataFrame) -> pl.DataFrame:
+    """The same, from WHO's columns as text."""
+    return deaths(name, numbers(name, text, DEATH_NUMBERS))
 
 
 def _of_runs(name: str, raw: pl.DataFrame) -> pl.DataFrame:

@@ -126,6 +126,7 @@ def methods(
     country: choose.Country = None,
     model: str | None = None,
     studies: choose.Table | None = None,
+    study_columns: choose.Columns = None,
     sensitivity: bool = False,
     assumptions: Assumptions | None = None,
     release: str | None = None,
@@ -148,6 +149,7 @@ def methods(
         country: One ISO3 code or several, to limit the table. The estimate uses all.
         model: ``naive``, ``adjusted`` or ``full``, to limit the table.
         studies: A file or DataFrame of studies, to add to the bundled ones.
+        study_columns: Which of its columns are which, such as ``of_suicides=n``.
         sensitivity: Whether to repeat the world's estimate under other assumptions.
         assumptions: Priors of your own: see `mortaudit.suicide.assumptions`.
         release: A stored release. By default, the one that reports use.
@@ -160,7 +162,9 @@ def methods(
     by_sex = _by_sex(by)
     if model not in (None, *MODELS):
         raise InputError(f"There is no model {model!r}; use {listing(MODELS, 'or')}.")
-    added = None if studies is None else read_studies(studies)
+    if study_columns and studies is None:
+        raise InputError("--study-columns describes a table of studies; give one with --studies.")
+    added = None if studies is None else read_studies(studies, study_columns)
     data = open_data(
         source, release, years, columns=columns, layout=layout, where=where, country=country
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from functools import cache
-from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -13,18 +12,39 @@ import polars as pl
 from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import listing
-from mortaudit.sources import reference
-from mortaudit.sources.choose import Table
-from mortaudit.sources.text_tables import LINE, column_key, numbers, read_table
+from mortaudit.sources import reference, study_table
+from mortaudit.sources.choose import Columns, Table
+from mortaudit.sources.named_columns import LINE, column_key, numbers
 from mortaudit.suicide import tree
 from mortaudit.suicide.assumptions import default_assumptions
 from mortaudit.suicide.partition import ROUNDING, UNSPECIFIED
 
 MAX_ROWS = 2000
 
-_REQUIRED = ("iso3", "method", "source_type")
 _COUNTS = ("first_year", "last_year", "deaths", "of_suicides")
-_OPTIONAL = (*_COUNTS, "share", "sex", "national", "place", "citation", "status")
+_FORM = study_table.Form(
+    option="--study-columns",
+    meanings={
+        "iso3": "the country's code",
+        "method": "the method",
+        "source_type": "the kind of source",
+        "first_year": "the first year of the deaths",
+        "last_year": "the last year of the deaths",
+        "deaths": "the number of suicides by the row's method",
+        "of_suicides": "the number of suicides by all methods",
+        "share": "the method's share of suicides",
+        "sex": "the sex",
+        "national": "whether the study is national",
+        "place": "the district studied",
+        "citation": "the study's source",
+        "status": "how far that source was checked",
+    },
+    numbers=(*_COUNTS, "share"),
+    required=("iso3", "method", "source_type"),
+    other_names={"gender": "sex"}
+    | dict.fromkeys(("year_start", "start_year", "year"), "first_year")
+    | dict.fromkeys(("year_end", "end_year"), "last_year"),
+)
 _GROUPS = {name: {name} for name in (*tree.METHODS, UNSPECIFIED)} | {"poisoning_all": tree.POISONS}
 _SEXES = {"": "both", "both": "both", "all": "both", "both sexes": "both", "total": "both"} | {
     word: sex for sex in ("male", "female") for word in (sex, sex[0], f"{sex}s")
@@ -41,24 +61,21 @@ def bundled_studies() -> pd.DataFrame:
     return read_studies(DATA / "suicide/studies.csv").assign(added=False)
 
 
-def read_studies(studies: Table) -> pd.DataFrame:
+def read_studies(studies: Table, columns: Columns = None) -> pd.DataFrame:
     """Checked rows, each with a ``group`` of methods, its ``share``, and ``where`` it was read."""
-    if isinstance(studies, pd.DataFrame):
-        name, text = "The table of studies", _as_text(studies)
-    else:
-        name, text = Path(studies).name, read_table(studies, _REQUIRED)
-    if not 0 < len(text) <= MAX_ROWS:
-        raise InputError(f"{name} has {len(text):,} rows; give between 1 and {MAX_ROWS:,}.")
-    if "first_year" not in text:
-        text = text.rename(columns={"year": "first_year"})
-    text = text.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="").astype(str)
-    text = text.replace(r"(?i)^(n/?a|nan)$", "", regex=True)
-    percent = text["share"].str.endswith("%").to_numpy()
-    cells = pl.from_pandas(text.assign(share=text["share"].str.rstrip("% "), **{LINE: text.index}))
-    cells = numbers(name, numbers(name, cells, _COUNTS), ["share"], whole=False)
-    rows = cells.to_pandas().astype(dict.fromkeys([*_COUNTS, "share"], float))
+    read = study_table.read(studies, _FORM, columns)
+    name, unit = read.name, read.unit
+    if not 0 < len(read.text) <= MAX_ROWS:
+        raise InputError(f"{name} has {len(read.text):,} rows; give between 1 and {MAX_ROWS:,}.")
+    text = read.text.with_columns(pl.exclude(LINE).str.replace(r"(?i)^(n/?a|nan)$", ""))
+    percent = text["share"].str.ends_with("%").to_numpy()
+    text = text.with_columns(pl.col("share").str.strip_chars_end("% "))
+    cells = numbers(
+        name, numbers(name, text, _COUNTS, unit=unit), ["share"], whole=False, unit=unit
+    )
+    rows = cells.to_pandas().astype(dict.fromkeys(_FORM.numbers, float))
     rows.loc[percent, "share"] /= 100
-    checked = [_checked(row, f"{name}, line {row[LINE]}") for row in rows.to_dict("records")]
+    checked = [_checked(row, f"{name}, {unit} {row[LINE]}") for row in rows.to_dict("records")]
     table = pd.DataFrame(checked).drop(columns=[LINE, "method"]).assign(added=True)
     table["citation"] = table["citation"].replace("", name)
     table["status"] = table["status"].replace("", "not stated")
@@ -68,14 +85,6 @@ def read_studies(studies: Table) -> pd.DataFrame:
     # Two spellings of a place would count one study's deaths twice.
     table["place"] = table["place"].groupby(table["place"].map(column_key)).transform("first")
     return table
-
-
-def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    text = frame.astype(object).where(frame.notna(), "").astype(str).map(str.strip)
-    text.columns = [column_key(str(name)) for name in frame.columns]
-    if missing := [name for name in _REQUIRED if list(text.columns).count(name) != 1]:
-        raise InputError(f"The table of studies needs one column named {missing[0]}; add it.")
-    return text.loc[:, ~text.columns.duplicated()].set_axis(range(2, len(text) + 2))
 
 
 def _checked(row: dict, where: str) -> dict:

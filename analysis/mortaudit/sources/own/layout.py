@@ -219,7 +219,7 @@ def look_up[T](table: Mapping[str, T], texts: Collection[str]) -> dict[str, T]:
 def amendments(columns: Amendments, where: Amendments) -> Layout:
     """``--columns`` and ``--where`` as a layout."""
     whole = Layout(population=Layout())
-    for name, text in _pairs(columns, "--columns"):
+    for name, text in pairs(columns, "--columns"):
         layout = whole.population if name.startswith("population.") else whole
         assert layout
         owner, colon, label = name.removeprefix("population.").partition(":")
@@ -237,7 +237,7 @@ def amendments(columns: Amendments, where: Amendments) -> Layout:
                 f"--columns cannot set {name[:40]!r}; write pairs such as cause=CAUSA, with "
                 f"{listing([*ROLES, *SETTINGS], 'or')} on the left."
             )
-    for name, text in _pairs(where, "--where"):
+    for name, text in pairs(where, "--where"):
         if name.endswith("!"):
             whole.labels.setdefault(name[:-1].strip(), {}).update(
                 dict.fromkeys(text.split("|"), "ignore")
@@ -247,7 +247,8 @@ def amendments(columns: Amendments, where: Amendments) -> Layout:
     return whole
 
 
-def _pairs(given: Amendments, option: str) -> Iterator[tuple[str, str]]:
+def pairs(given: Amendments, option: str) -> Iterator[tuple[str, str]]:
+    """The names and values that an option was given."""
     if isinstance(given, Mapping):
         yield from ((str(name).strip(), _text(text).strip()) for name, text in given.items())
         return

@@ -8,14 +8,14 @@ import polars as pl
 from mortaudit.codes import ranges
 from mortaudit.codes.lists import LISTS
 from mortaudit.core.errors import InputError
-from mortaudit.sources import irregular, table, text_tables, who_layout
+from mortaudit.sources import irregular, table, who_layout
 from mortaudit.sources.dataset import Dataset, Reading
+from mortaudit.sources.named_columns import LINE, column_key
 from mortaudit.sources.own import account, cells
 from mortaudit.sources.own.cause_labels import union
 from mortaudit.sources.own.propose import scope
 from mortaudit.sources.own.table import BEYOND, Table
 from mortaudit.sources.slices import completed
-from mortaudit.sources.text_tables import LINE, column_key
 
 
 def has_deaths(source: Table) -> bool:
@@ -34,7 +34,8 @@ def _text(source: Table, wanted: list[str]) -> pl.DataFrame:
     source.load([names[key] for key in wanted])
     if len(long := np.flatnonzero(source[BEYOND].map(bool))):
         raise InputError(
-            f"{source.name}, {source.place(long[0])}, has more cells than the header; `ingest` can mend that."
+            f"{source.name}, {source.place(long[0])}, has more cells than the header; "
+            "`ingest` can mend that."
         )
     columns = {key: source[names[key]] for key in wanted}
     series = [
@@ -55,8 +56,7 @@ def read(source: Table) -> Dataset:
     written = _text(source, who_layout.DEATH_COLUMNS)
     filled = written.select(pl.sum_horizontal(pl.exclude(LINE) != "")).to_series()
     kept = written.filter(filled > 1)
-    numbers = text_tables.numbers(source.name, kept, who_layout.DEATH_NUMBERS)
-    as_written = who_layout.deaths(source.name, numbers).cast(table.SCHEMA)
+    as_written = who_layout.deaths_from_text(source.name, kept).cast(table.SCHEMA)
     rows, mended = irregular.settle(as_written.with_columns(line=kept[LINE]))
     present = table.causes_present(rows)
     covers = {
