@@ -129,63 +129,53 @@ def _bare_numbers(draft: Draft, texts: set[str]) -> None:
 
 def unnamed_causes(draft: Draft) -> None:
     """Causes that cannot be read: slips, the rows of a list that are only named, or a question."""
-    cells, layout = draft.cells(), draft.layout
-    column, meanings, _ = causes.meanings(cells, layout)
-    unclear = [
-        text for text, meaning in zip(column.texts, meanings, strict=True) if meaning is None
-    ]
-    if layout.get("unnamed") or not unclear:
-        return None
+    cells = draft.cells()
+    column, meanings, _ = causes.meanings(cells, draft.layout)
+    deaths = dict(zip(column.texts, cells.deaths_by(column).tolist(), strict=True))
+    unclear = [text for text, one in zip(column.texts, meanings, strict=True) if one is None]
+    if draft.layout.get("unnamed") or not unclear:
+        return
     read = [meaning for meaning in meanings if isinstance(meaning, Cause)]
-    named_all = any(ALL_CAUSES in cause_labels.readings(text[-1]).values() for text in column.texts)
-    ranges = sum(cause_labels.is_range(cause.text) for cause in read)
-    names = sum(bool(re.search(r"[^\W\d]{4}", text[-1])) for text in unclear)
-    is_list = (read or named_all) and (2 * ranges >= len(read) or names > max(len(read), 5))
-    vague = [
-        text for text in unclear if labels.common(text[-1]) is Label.UNKNOWN and len(text[-1]) < 12
-    ]
+    vague = {t for t in unclear if labels.common(t[-1]) is Label.UNKNOWN and len(t[-1]) < 12}
+    names = [t for t in unclear if t not in vague and re.search(r"[^\W\d]{5}", t[-1])]
+    has_all = any(ALL_CAUSES in cause_labels.readings(text[-1]).values() for text in column.texts)
+    grouped = 2 * sum(cause_labels.is_range(cause.text) for cause in read) >= len(read)
+    is_list = (read or has_all) and (grouped or len(names) > max(len(read), 5))
+
     asked = len(draft.questions)
-    unread.check_unknown(
-        draft, "cause", causes.column_of(cells), vague if is_list or names > 5 else unclear
-    )
-    if len(draft.questions) > asked or draft.cells() is not cells:
-        return None if len(draft.questions) > asked else unnamed_causes(draft)
-    unclear = [text for text in unclear if text not in vague]
-    deaths = cells.deaths_by(column)
-    lost = deaths[list(map(set(unclear).__contains__, column.texts))].sum()
-    worded = [text for text in unclear if re.search(r"[^\W\d]{5}", text[-1])]
-    if unclear and cells.low is not None and is_list:
+    could_be_total = list(vague) if is_list or len(names) > 5 else unclear
+    unread.check_unknown(draft, "cause", causes.column_of(cells), could_be_total)
+    if len(draft.questions) > asked:
+        return
+    written = sorted({*unclear} - vague, key=lambda text: (-deaths[text], text))
+    lost = sum(deaths[text] for text in unclear) / max(sum(deaths.values()), 1)
+    if draft.cells() is not cells:  # One of them was the total.
+        unnamed_causes(draft)
+    elif written and cells.low is not None and is_list:
         draft.work_out("unnamed", "ignore")
-        names = quoted(sorted({text[-1] for text in unclear}))
         draft.remarks.append(
-            f"Set aside, for want of codes: {names}. Give any its codes, as in --columns "
-            "'cause:NAME=X60-X84'."
+            f"Set aside, for want of codes: {quoted(sorted({text[-1] for text in written}))}. "
+            "Give any its codes, as in --columns 'cause:NAME=X60-X84'."
         )
-    elif (worded and cells.low is not None) or lost > (
-        MOST_SLIPS if worded else 0.5
-    ) * deaths.sum():
-        size = dict(zip(column.texts, deaths.tolist(), strict=True))
-        texts = list(
-            dict.fromkeys(t[-1] for t in sorted(worded or unclear, key=lambda t: -size[t]))
+    elif (names and (cells.low is not None or lost > MOST_SLIPS)) or lost > 0.5:
+        shown = [text for text in written if text in names] or written or unclear
+        _ask_codes(draft, [text[-1] for text in shown], cells.place(column, shown[0]), bool(read))
+
+
+def _ask_codes(draft: Draft, texts: list[str], place: str, beside_codes: bool) -> None:
+    codes = draft.words(f"cause:{texts[0]}=CODES") + " for each that you need"
+    choices = [("you know the codes", codes)] * bool(texts[0])
+    if not beside_codes:
+        choices.append(("another column gives the cause", draft.words("cause=COLUMN")))
+    else:
+        choices.append(
+            ("these are deaths under codes that no row has", draft.words("unnamed=rest"))
         )
-        choices = [
-            (
-                "you know the codes",
-                draft.words(f"cause:{texts[0]}=CODES") + " for each that you need",
-            )
-        ]
-        if read:
-            choices.append(
-                ("these are deaths under codes that no row has", draft.words("unnamed=rest"))
-            )
-        if read and cells.low is not None:
+        if draft.cells().low is not None:
             choices.append(("these are subtotals of other rows", draft.words("unnamed=ignore")))
-        draft.ask(
-            f"The cause {quoted(texts)} is no ICD code, first at "
-            f"{cells.place(column, (worded or unclear)[0])}.",
-            *choices,
-        )
-    return None
+    draft.ask(
+        f"The cause {quoted(dict.fromkeys(texts))} is no ICD code, first at {place}.", *choices
+    )
 
 
 def categories(draft: Draft) -> None:
