@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -86,7 +86,7 @@ class Sheet:
         if self.open is None:
             return ""
         with self.open() as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
     def line(self, row: int) -> int:
         """The line of the file on which a row of ``top`` starts."""
@@ -269,7 +269,8 @@ def members(source: Any, limit: int = MAX_BYTES) -> list[Member]:
         path = Path(source).expanduser()
         if not path.is_file():
             raise InputError(f"There is no file {path}; check the path.")
-        return _members(path.name, partial(destination.reading(path).open, "rb"), path, limit)
+        destination.reading(path)
+        return _members(path.name, lambda: path.open("rb"), path, limit)
     name = Path(str(getattr(source, "name", "The file"))).name
     with _named_errors(name):
         content = source.read(limit + 1)
@@ -418,6 +419,7 @@ def _encoding(name: str, content: bytes) -> str:
     return best.encoding
 
 
+@lru_cache(maxsize=10_000)
 def _number(value: float) -> str:
     """With a fourth decimal, 1.234 cannot be taken for 1,234."""
     return str(int(value)) if value.is_integer() else re.sub(r"(\.\d{3})$", r"\g<1>0", repr(value))
@@ -427,9 +429,11 @@ def _worksheets(file: str, content: bytes) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def written(cell: object) -> str:
+        if isinstance(cell, str):
+            return cell.strip()
         if isinstance(cell, float):
             return _number(cell)
-        return str(cell.date() if isinstance(cell, datetime) else cell).strip()
+        return str(cell.date() if isinstance(cell, datetime) else cell)
 
     def scan(rows: Rows, first: int, width: int) -> pl.LazyFrame:
         columns = list(zip(*rows[first:], strict=True))[:width]
