@@ -10,6 +10,8 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from made_up import workbook
 from mortaudit.core.errors import InputError
@@ -81,6 +83,14 @@ def test_a_file_is_known_by_its_content(saved, form):
 )
 def test_what_a_notebook_holds(source):
     assert cells(source) == ROWS
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.text(st.characters(categories=["L", "So"]), min_size=1, max_size=12))
+@example("八渴燎堪八渴燎堪")
+def test_utf8_is_never_taken_for_another_encoding(place):
+    content = f"iso3,source,place\nPAK,police,\nETH,verbal autopsy,{place}\n".encode()
+    assert cells(io.BytesIO(content))[2][2] == place
 
 
 def test_a_named_encoding(saved):

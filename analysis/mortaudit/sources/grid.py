@@ -410,7 +410,9 @@ def _encoding(name: str, content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     whole = content[: len(content) // 2 * 2] if b"\0" in content else content
-    best = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    fits = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # Valid UTF-8 is no accident, though a few rare characters score worse than their garbling.
+    best = max(fits, key=lambda fit: fit.encoding == "utf_8" and b"\0" not in whole, default=None)
     if best is None:
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8, or "
