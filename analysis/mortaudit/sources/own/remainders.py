@@ -71,7 +71,8 @@ class Remainders:
     def _unlisted(self, parts: pl.DataFrame) -> pl.DataFrame:
         """Keep a remainder that its parts could explain only for the codes that no row has."""
         tree = self.extent.trees["cause"]
-        parts = parts.filter(~pl.col("unlisted") | (at(tree.heights, "cause") > 0))
+        whole = self.extent.layout.get("hidden") == "none"
+        parts = parts.filter(~pl.col("unlisted") | ((at(tree.heights, "cause") > 0) & (not whole)))
         parts = parts.with_row_index("part")
         nodes = pl.DataFrame({"cause": tree.parents}).with_row_index("printed")
         children = parts.filter("unlisted").join(nodes.group_by("cause").agg("printed"), "cause")

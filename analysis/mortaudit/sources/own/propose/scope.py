@@ -113,10 +113,11 @@ def covers(draft: Draft) -> None:
         _check_total(draft)
     if layout.get("covers") != "all":
         shown = listing(ranges.as_text(causes.covers(layout, r), r) or "none" for r in present)
-        advice = " If it holds more, say so with --columns covers=all."
+        guessed = "covers" in draft.of_this_file and not layout.get("footer")
+        advice = " If it holds more, say so with --columns covers=all." * guessed
         draft.remarks.append(
             f"The file is read as an extract, of {shorten(shown, 60)}: other causes, and all "
-            f"causes together, are unknown.{advice * ('covers' in draft.of_this_file)}"
+            f"causes together, are unknown.{advice}"
         )
 
 
