@@ -9,7 +9,7 @@ TEXT = """year,sex,cause,deaths
 2021,male,I21,400
 2021,female,C34,300
 2021,female,C34,3
-2021,x,V89,4
+2021,4,V89,1
 2021,male,,2
 Source: a register
 """
@@ -19,5 +19,10 @@ def test_deaths_prints_the_account_and_the_remarks_hold_none_of_it(tmp_path):
     (file := tmp_path / "deaths.csv").write_text(TEXT)
     assert not re.search(r"\d", " ".join(choose.dataset(file).remarks))
     notes = " ".join(mortaudit.deaths(source=file).notes)
-    for words in ("Of 6 rows", "in 1 row (line 5)", "repeated (first at line 4)", "at line 6)"):
+    for words in (
+        "Of 6 rows",
+        "in 1 row (first at line 5)",
+        "repeated (first at line 4)",
+        "at line 6)",
+    ):
         assert words in notes

@@ -15,7 +15,7 @@ BY_AGE = "--cause all --by age --ages 0,1,15,65"
 
 
 class Case(NamedTuple):
-    """``deaths`` has a count or bounds for each row. ``choice`` is the case that holds, if asked."""
+    """``deaths`` has a count or bounds for each row. ``choice`` is what to answer if asked."""
 
     file: str
     deaths: list

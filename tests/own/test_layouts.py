@@ -151,7 +151,7 @@ def by_age_file(tmp_path, young, old):
 
 @pytest.mark.parametrize(
     ("young", "old", "people"),
-    [("90.500", "10.500", 202_000), ("90,500", "500", 182_000), ("90500.25", "72.250", 181_145)],
+    [("90.500", "500", 182_000), ("90,500", "500", 182_000), ("90500.25", "72.250", 181_145)],
 )
 def test_a_populations_marks_are_read_together(tmp_path, young, old, people):
     found = mortaudit.deaths(source=TABLE, population=by_age_file(tmp_path, young, old))
@@ -160,7 +160,7 @@ def test_a_populations_marks_are_read_together(tmp_path, young, old, people):
 
 @pytest.mark.parametrize(
     ("men", "cause"),
-    [("90.000;10.500", "no thousands mark"), ("90000;", "line 2: .* blank"), ("90;10", "persons")],
+    [("90.500;10500", "thousands mark"), ("90000;", "line 2: .* blank"), ("90;10", "persons")],
 )
 def test_a_population_that_would_give_a_wrong_rate_is_refused(tmp_path, men, cause):
     file = saved(tmp_path, f"sex;0-44;45+\nmale;{men}\nfemale;900;100\n")

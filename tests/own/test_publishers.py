@@ -1,11 +1,14 @@
 """Publishers' files as their users download them, against the publishers' own figures."""
 
+from contextlib import suppress
 from functools import cache
 
 import pandas as pd
 import pytest
 
 import mortaudit
+from mortaudit.audit.quality import injuries
+from mortaudit.audit.quality.measure import Unanswered
 from mortaudit.sources.own.layout import publishers
 
 OVERDOSES = "X40-X44,X60-X64,X85,Y10-Y14"
@@ -117,6 +120,9 @@ def test_every_file_has_an_answer(data):
 def test_an_audit_of_selected_causes_raises_no_false_finding(read, name, country, small_counts):
     audit = mortaudit.quality(read(name), country=country, small_counts=small_counts)
     assert set(audit.checks_failed) == TRUE_FINDINGS.get(name, set())
+    for unit in (unit for unit in audit.units if "all" not in unit.lacking):
+        with suppress(Unanswered):
+            assert injuries.hidden_suicides(unit).figures["most"] <= unit.count("all").high
 
 
 WHO_PORTAL = """Indicator Code: CG1570

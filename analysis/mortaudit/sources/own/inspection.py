@@ -88,23 +88,9 @@ def inspect(
     """
     options = choose.options(layout, columns, where, country, years, population)
     tried = reader.attempt(source, replace(options, in_full=False))
-    draft, table = tried.draft, tried.draft.table
-    shown = [
-        name
-        for name in table.names
-        if name in table.headers or draft.layout.columns.get(name, "ignore") != "ignore"
-    ]
-    samples = {
-        name: (
-            table.sample(name) * (1 if name in table.headers else _ROWS_SHOWN) + [""] * _ROWS_SHOWN
-        )
-        for name in shown
-    }
-    cells = {f"row {n + 1}": [samples[name][n][:24] for name in shown] for n in range(_ROWS_SHOWN)}
+    draft = tried.draft
     inspection = Inspection(
-        table=pl.DataFrame(
-            {"column": shown, "role": [_role(draft, name) for name in shown], **cells}
-        ),
+        table=_first_rows(draft),
         notes=tried.data.analyst_notes if tried.data else tuple(draft.remarks),
         questions=tuple(tried.questions),
         totals=_totals(draft) if tried.data and draft.layout.columns else {},
@@ -114,6 +100,18 @@ def inspect(
     if out:
         destination.write(Path(out), inspection.layout)
     return inspection
+
+
+def _first_rows(draft: Draft) -> pl.DataFrame:
+    """Each column with its role and first cells. What stands around the table is shown if read."""
+    table, roles, rows = draft.table, draft.layout.columns, []
+    for name in table.names:
+        if name in table.headers or roles.get(name, "ignore") != "ignore":
+            sample = table.sample(name) * (1 if name in table.headers else _ROWS_SHOWN)
+            cells = [text[:24] for text in sample[:_ROWS_SHOWN]] + [""] * _ROWS_SHOWN
+            rows.append([name, _role(draft, name), *cells[:_ROWS_SHOWN]])
+    header = ["column", "role", *(f"row {n + 1}" for n in range(_ROWS_SHOWN))]
+    return pl.DataFrame(rows, header, orient="row")
 
 
 def _role(draft: Draft, name: str) -> str:
@@ -148,14 +146,11 @@ def _totals(draft: Draft) -> dict[str, list[str]]:
 
 def _about(draft: Draft) -> str:
     part, layout = draft.table.parts[0], draft.layout
-    text, (first, last) = (
-        part.sheet.text,
-        (part.sheet.line(row) for row in (part.header[0], part.header[-1])),
-    )
+    text = part.sheet.text
+    first, last = part.sheet.line(part.header[0]), part.sheet.line(part.header[-1])
     how = [f"text in {text.encoding}, with {text.separator!r} between cells"] if text else []
-    how += [f"sheet {quoted(dict.fromkeys(p.sheet.name for p in draft.table.parts))}"] * bool(
-        part.sheet.name
-    )
+    if part.sheet.name:
+        how.append(f"sheet {quoted(dict.fromkeys(one.sheet.name for one in draft.table.parts))}")
     how.append(f"header in line {first}" if first == last else f"header in lines {first}-{last}")
     how += [f"the layout of {layout.title}"] * bool(layout.title)
     said = [
@@ -202,16 +197,15 @@ def _saved(tried: reader.Attempt) -> str:
         for name in draft.table.headers
         if settled.columns.get(name) in layouts.AXES
     }
-    everything = draft.layout.settings | {
-        f"values.{role}": text for role, text in draft.layout.values.items()
-    }
+    values = {f"values.{role}": text for role, text in draft.layout.values.items()}
     passing = {
         name: text
-        for name, text in everything.items()
+        for name, text in (draft.layout.settings | values).items()
         if name.removeprefix("values.") in draft.of_this_file and text
     }
     comments = [
-        f"How to read {draft.table.name}. Edit it, and give it as --layout. Whatever it leaves out is proposed or asked."
+        f"How to read {draft.table.name}. Edit it, and give it as --layout.",
+        "Whatever it leaves out is proposed or asked.",
     ]
     if passing and not draft.questions:
         comments += [

@@ -16,7 +16,7 @@ from mortaudit.sources import reference, table
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.own import age_labels, labels
 from mortaudit.sources.own.age_labels import OPEN, Band
-from mortaudit.sources.own.axes import NO_REGION, TOTAL
+from mortaudit.sources.own.axes import NO_REGION, TOTAL, Axis
 from mortaudit.sources.own.entries import EVERYONE, PLACE, Entries
 from mortaudit.sources.own.labels import Label
 from mortaudit.sources.population import UN, denominators
@@ -42,25 +42,7 @@ def from_entries(read: Entries, held: Sequence[Band], beside_deaths: bool) -> pl
     exact = cells.low == cells.high
     if not beside_deaths:
         _refuse_faults(read, frame, exact)
-    keys, people = list(trees), pl.col("people")
-    frame = (
-        frame.filter(exact, pl.col("year") != TOTAL)
-        .group_by(*keys, "age_label")
-        .agg(people.first(), agreed=people.n_unique() == 1)
-    )
-    frame = frame.group_by(keys).agg(people.sum(), pl.all("agreed")).filter("agreed").drop("agreed")
-    for key in (key for key in keys if key.startswith("sum ")):
-        keys.remove(key)
-        total, levels = (
-            pl.col(key) == TOTAL,
-            sum(not labels.common(str(level)) for level in trees[key].values[1:]),
-        )
-        whole = pl.when((~total).sum() >= levels).then(people.filter(~total).sum())
-        frame = (
-            frame.group_by(keys)
-            .agg(people=pl.coalesce(people.filter(total).first(), whole))
-            .drop_nulls()
-        )
+    frame = _summed(frame.filter(exact, pl.col("year") != TOTAL), trees)
     places = frame.select(PLACE).unique().with_row_index("place")
     frame, age = frame.join(places, PLACE), trees["age"]
     counts = np.full((places.height, len(age.values)), np.nan)
@@ -68,39 +50,48 @@ def from_entries(read: Entries, held: Sequence[Band], beside_deaths: bool) -> pl
     total, bands, by_age = _by_age(counts, read, held, beside_deaths)
 
     def text(key: str, whole: str) -> pl.Expr:
-        names = [
-            whole,
-            *(value if isinstance(value, str) else None for value in trees[key].values[1:]),
-        ]
-        return pl.lit(pl.Series(names, dtype=pl.String)).gather(key)
+        names = (value if isinstance(value, str) else None for value in trees[key].values[1:])
+        return pl.lit(pl.Series([whole, *names], dtype=pl.String)).gather(key)
 
-    first, last = (
-        pl.Series([None, *(window[end] for window in trees["year"].values[1:])], dtype=pl.Int32)
-        for end in (0, 1)
-    )
+    def year(end: int) -> pl.Expr:
+        years = (window[end] for window in trees["year"].values[1:])
+        return pl.lit(pl.Series([None, *years], dtype=pl.Int32)).gather("year")
+
     named = places.select(
         iso3=text("country", ""),
         region=text("region", ""),
-        year=pl.lit(last).gather("year"),
+        year=year(1),
         sex=text("sex", "all"),
         population=total,
         bands=pl.lit(pl.Series(bands, dtype=pl.Int32)),
         **dict(zip(table.AGE_COLUMNS, by_age.T, strict=True)),
-        first=pl.lit(first).gather("year"),
+        first=year(0),
     )
     return named.filter(pl.col("population").fill_nan(0) > 0).drop_nulls("sex")
+
+
+def _summed(frame: pl.DataFrame, trees: Mapping[str, Axis]) -> pl.DataFrame:
+    """The people of each place and age, where figures agree and no summed level is lacking."""
+    keys, people = list(trees), pl.col("people")
+    once = frame.group_by(*keys, "age_label").agg(people.first(), agreed=people.n_unique() == 1)
+    frame = once.group_by(keys).agg(people.sum(), pl.all("agreed")).filter("agreed").drop("agreed")
+    for key in (key for key in trees if key.startswith("sum ")):
+        keys.remove(key)
+        total = pl.col(key) == TOTAL
+        levels = sum(not labels.common(str(level)) for level in trees[key].values[1:])
+        whole = pl.when((~total).sum() >= levels).then(people.filter(~total).sum())
+        frame = frame.group_by(keys).agg(people=pl.coalesce(people.filter(total).first(), whole))
+        frame = frame.drop_nulls()
+    return frame
 
 
 def _refuse_faults(read: Entries, frame: pl.DataFrame, exact: np.ndarray) -> None:
     """A population that lacks one of its parts would give too high a rate."""
     lacking = ~exact
     for axis in (read.axes["age"], read.axes["sex"]):
-        lacking &= np.array(
-            [
-                value is not Label.UNKNOWN and (n != TOTAL or len(axis.values) == 1)
-                for n, value in enumerate(axis.values)
-            ]
-        )[axis.ids]
+        needed = [value is not Label.UNKNOWN for value in axis.values]
+        needed[TOTAL] = len(axis.values) == 1
+        lacking &= np.array(needed)[axis.ids]
     twice = ~frame.drop("people").to_struct().is_first_distinct().to_numpy()
     faults = {
         ": a population is blank or hidden; give its number, or 0 if there is no one": lacking,
@@ -115,7 +106,7 @@ def _refuse_faults(read: Entries, frame: pl.DataFrame, exact: np.ndarray) -> Non
 def _by_age(
     counts: np.ndarray, read: Entries, held: Sequence[Band], beside_deaths: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each place's total, layout and cells. ``counts`` has a row for each place and a column for each node."""
+    """Each place's total, layout and cells, from ``counts`` of shape (place, node of age)."""
     axis = read.axes["age"]
     bands = [
         band if isinstance(band, Band) and not age_labels.gaps(held, [band]) else None
@@ -135,11 +126,7 @@ def _by_age(
     layouts = np.bitwise_and.reduce(
         np.where(finest, [age_labels.layout(b) if b else 0 for b in bands], ages.FINEST), axis=1
     )
-    printed = (
-        counts[:, TOTAL]
-        if list(held) == EVERYONE or beside_deaths
-        else np.full(len(counts), np.nan)
-    )
+    printed = counts[:, TOTAL] * (list(held) == EVERYONE or beside_deaths)
     return np.where(printed > 0, printed, cells.sum(axis=1)), np.where(whole, layouts, 1), cells
 
 
@@ -186,13 +173,11 @@ def deaths_held(data: Dataset) -> pl.DataFrame:
 
 def _refuse_too_few(name: str, people: pl.DataFrame, data: Dataset) -> None:
     nations = people.filter(region="").group_by("iso3", "year").agg(pl.sum("population"))
-    if (
-        over := deaths_held(data)
-        .join(nations, ["iso3", "year"])
-        .filter(pl.col("deaths") > pl.col("population"))
-    ).height:
+    both = deaths_held(data).join(nations, ["iso3", "year"])
+    if len(years := both.filter(pl.col("deaths") > pl.col("population"))["year"]):
         raise InputError(
-            f"{name} has fewer people than there are deaths in {over['year'].min()!s}; give persons, not thousands."
+            f"{name} has fewer people than there are deaths in {min(years)}; give persons, not "
+            "thousands."
         )
 
 
@@ -259,7 +244,6 @@ def _from_un(
     slices: pl.DataFrame, periods: Mapping[int, Window], held: Sequence[Band]
 ) -> pl.DataFrame:
     """The UN's population of the held ages, summed over pooled years."""
-
     if not all(edge in (*range(0, 100, 5), OPEN) for band in held for edge in band):
         return table.POPULATION_SCHEMA.to_frame()
     wanted = [
