@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -37,17 +39,28 @@ def open_sheets(source: Any, layout: Layout) -> tuple[str, list[grid.Sheet]]:
         raise InputError(f"{len(sources):,} files were given; give from 1 to {MAX_FILES:,}.")
     separator = layout.get("separator").replace("tab", "\t") or None
     try:
-        sheets = [
-            s
+        opened = [
+            grid.sheets(one, encoding=layout.get("encoding") or None, separator=separator)
             for one in sources
-            for s in grid.sheets(one, encoding=layout.get("encoding") or None, separator=separator)
         ]
     except LookupError:
         raise InputError(
             f"There is no encoding {layout.get('encoding')!r}; name one such as cp1251."
         ) from None
+    sheets = list(_told_apart(sources, opened))
     files = list(dict.fromkeys(sheet.file for sheet in sheets)) or [str(sources[0])]
     return files[0] + f" with {len(files) - 1} more" * (len(files) > 1), sheets
+
+
+def _told_apart(sources: list[Any], opened: list[list[grid.Sheet]]) -> Iterator[grid.Sheet]:
+    """Sources of one name are known by their folders, or else by their numbers."""
+    uses = Counter(file for sheets in opened for file in {sheet.file for sheet in sheets})
+    folders = [one.resolve().parent.name if isinstance(one, Path) else "" for one in sources]
+    for n, (folder, sheets) in enumerate(zip(folders, opened, strict=True), 1):
+        own = folder and folders.count(folder) == 1
+        for sheet in sheets:
+            name = f"{folder}/{sheet.file}" if own else f"{sheet.file} ({n})"
+            yield replace(sheet, file=name) if uses[sheet.file] > 1 else sheet
 
 
 def _parts(sheets: Sequence[grid.Sheet], layout: Layout) -> list[Part]:
