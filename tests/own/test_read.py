@@ -79,6 +79,13 @@ def test_several_files_take_their_years_from_their_names(yearly, tmp_path, count
         assert counted(*options, "--cause", "suicide").deaths.tolist() == [40, 80, 120]
 
 
+def test_files_of_one_name_take_their_years_from_their_folders(tmp_path):
+    for year in ("2019", "2020"):
+        (tmp_path / year).mkdir()
+        COUNTS.to_csv(tmp_path / year / "deaths.csv", index=False)
+    assert suicides(tmp_path / "*" / "deaths.csv", "year") == {2019: 40, 2020: 40}
+
+
 def test_two_copies_of_a_year_are_not_added(tmp_path):
     for name in ("provisional.csv", "final.csv"):
         DATED.to_csv(tmp_path / name, index=False)
@@ -118,7 +125,7 @@ def test_a_data_set_gives_what_its_source_does(records, analysis, options):
 
 def test_methods_takes_a_data_set(records):
     data = mortaudit.read(records, country=simulated_deaths.COUNTRY)
-    options = {"country": simulated_deaths.COUNTRY, "years": (2018, 2019), "model": "recorded"}
+    options = {"country": simulated_deaths.COUNTRY, "years": (2018, 2019), "model": "naive"}
     pd.testing.assert_frame_equal(
         mortaudit.methods(source=data, **options).table,
         mortaudit.methods(source=records, **options).table,
@@ -176,7 +183,8 @@ def test_a_layout_of_format_1_is_read():
     result = mortaudit.deaths("X60-X84", source=data)
     assert result.table[["iso3", "deaths", "rate"]].to_numpy().tolist() == [["DEU", 62, 10]]
     assert "Years are those of registration." in result.notes
-    assert suicides(data, "region") == {"Nord": 40, "Süd": 22}
+    regions = mortaudit.deaths("X60-X84", "region", source=data).table
+    assert regions[["region", "deaths_max"]].to_numpy().tolist() == [["Nord", 40], ["Süd", 22]]
     assert mortaudit.deaths("all", source=data).table.deaths.item() == 4062
 
 
