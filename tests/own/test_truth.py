@@ -1,94 +1,126 @@
-"""Tables made from known deaths, with totals and hidden rows: every answer must hold the truth."""
+"""Known deaths in random layouts: the result is the truth, bounds that hold it, or a question."""
 
+import os
+import shlex
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from own import truth_tables
+from own.truth_tables import AXES, QUERIES
 
 import mortaudit
 
-LEVELS = {
-    "year": ["2020", "2021"],
-    "region": ["North", "South", "West"],
-    "sex": ["male", "female"],
-    "age": ["0-14", "15-44", "45-64", "65+"],
-    "cause": ["I219", "C349", "R99", "V892", "X700", "X680", "X740"],
+MORE = int(os.environ.get("MORTAUDIT_TEST_SEEDS", "1"))
+"""How many times the usual number of tables to try."""
+CLEAN = {
+    "causes": ["codes", "subtotals", "icd9"],
+    "regions": ["flat", "two columns"],
+    "cells": ["exact"],
+    "beside": ["nothing", "rate column"],
+    "zeros": ["printed"],
+    "shape": ["long"],
 }
-SUICIDES = ["X700", "X680", "X740"]
-QUESTIONS = [[], ["year"], ["region"], ["sex"], ["age"], ["year", "region", "sex"]]
 
 
-def truth(random):
-    cells = pd.DataFrame(product(*LEVELS.values()), columns=list(LEVELS))
-    return cells.assign(deaths=random.poisson(random.gamma(1.2, 14, len(cells))))
+def true_choice(question, table):
+    """The options of the one choice that is right, as pairs such as --where, Basis=Residence."""
+    for _, words in question.choices:
+        # A blank's range is the user's to adjust.
+        words = shlex.split(words.replace("blank=0-4", "blank=0-9"))
+        if all(in_order(answer) in table.true for answer in words[1::2]):
+            return list(zip(words[::2], words[1::2], strict=True))
+    pytest.fail(f"No choice is true: {question.lines()}")
 
 
-def with_totals(cells, margins):
-    """Add a row of totals over each set of columns."""
-    parts = [cells]
-    for over in margins:
-        kept = [key for key in LEVELS if key not in over]
-        sums = cells.assign(one=1).groupby(["one", *kept], as_index=False).deaths.sum()
-        parts.append(sums.drop(columns="one").assign(**dict.fromkeys(over, "Total")))
-    return pd.concat(parts, ignore_index=True)
+def in_order(answer):
+    name, _, items = answer.partition("=")
+    return f"{name}={'|'.join(sorted(items.split('|')))}"
 
 
-def nested(random):
-    """Totals as an export gives them: over the last column, the last two, and so on."""
-    order = list(random.permutation(list(LEVELS)))
-    return [order[:depth] for depth in range(1, len(order) + 1)]
+def read(table, folder):
+    """The data set, once every question is answered, and the questions."""
+    file = truth_tables.write(table, folder / "deaths.csv")
+    options, asked = {"--columns": list(table.said), "--where": []}, []
+    while len(asked) < 10:
+        try:
+            return mortaudit.read(file, columns=options["--columns"], where=options["--where"]), asked
+        except mortaudit.OpenQuestions as error:
+            asked += error.questions
+            for question in error.questions:
+                for option, answer in true_choice(question, table):
+                    options[option].append(answer)
+    pytest.fail(f"The answers settle nothing: {asked[-1].lines()}")
 
 
-def crossed(random):
-    """Every margin of two or three columns."""
-    keys = random.choice(list(LEVELS), random.integers(2, 4), replace=False)
-    chosen = product([False, True], repeat=len(keys))
-    return [list(keys[list(mask)]) for mask in chosen if any(mask)]
+def queries(table, number=3):
+    """Causes, each with the columns to count it by."""
+    causes = QUERIES[9 if table.leaves["cause"] == truth_tables.ICD9 else 10]
+    for cause in table.random.permutation(list(causes))[:number].tolist():
+        yield cause, causes[cause], [a for a in AXES[:-1] if a in table.leaves and table.pick(0, 1)]
 
 
-def answers(table, cells, random):
-    """Pairs of a true count and the row that should hold it."""
-    for cause in ("all", "suicide"):
-        for position in random.choice(len(QUESTIONS), 2, replace=False):
-            by = QUESTIONS[position]
-            found = mortaudit.deaths(cause, by, source=table, country="DNK", rates=False).table
-            chosen = cells if cause == "all" else cells[cells.cause.isin(SUICIDES)]
-            for row in found.itertuples():
-                same = np.logical_and.reduce(
-                    [chosen.deaths >= 0, *(chosen[key] == str(getattr(row, key)) for key in by)]
-                )
-                if same.any():
-                    yield chosen.deaths[same].sum(), row
+def positions(table, axis, label):
+    """The true cells that a result's label stands for. A label such as unknown has none."""
+    leaves = [leaf.lower() for leaf in table.leaves[axis]]
+    label = str(label).lower().replace("–", "-")
+    wider = {"0-44": [0, 1], "45+": [2, 3]} if axis == "age" else {}
+    return wider.get(label, [n for n, leaf in enumerate(leaves) if leaf == label])
 
 
-@pytest.mark.parametrize("margins", [nested, crossed])
-@pytest.mark.parametrize("seed", range(4))
-def test_totals_beside_their_parts_change_nothing(seed, margins):
-    random = np.random.default_rng(seed)
-    cells = truth(random)
-    table = with_totals(cells, margins(random)).sample(frac=1, random_state=seed)
-    pairs = list(answers(table, cells, random))
-    assert pairs
-    assert [row.deaths for _, row in pairs] == [deaths for deaths, _ in pairs]
+def perturbation(table, held):
+    """The most by which the printed counts within some cells are off; with no cells, any are."""
+    inside = (
+        row
+        for row in table.rows
+        if row.noise and all({*own} <= {*of} for own, of in zip(row.held, held, strict=True))
+    )
+    return sum(abs(row.noise) for row in (inside if all(held) else table.rows))
 
 
-@pytest.mark.parametrize("hiding", ["suppressed", "dropped"])
-@pytest.mark.parametrize("margins", [nested, crossed])
-@pytest.mark.parametrize("seed", range(4))
-def test_bounds_hold_the_truth_where_small_counts_are_hidden(seed, margins, hiding):
-    random = np.random.default_rng(seed)
-    cells = truth(random)
-    table = with_totals(cells, margins(random))
-    small = table.deaths.between(1, 9)
-    if hiding == "dropped":
-        # A hidden row shows only in a total that is printed, and a band only in a row.
-        table = pd.concat([table[~small], with_totals(cells, [list(LEVELS)]).tail(1)])
-        table = table.drop_duplicates()
-    else:
-        table["deaths"] = table.deaths.astype(str).mask(small, "<10")
-    pairs = list(answers(table, cells, random))
-    assert pairs
-    for deaths, row in pairs:
-        assert row.deaths_min <= deaths, row
-        assert pd.isna(row.deaths_max) or deaths <= row.deaths_max, row
+def check(table, data, exact=False):
+    """Every count holds the truth, and every true death is in some count."""
+    for cause, codes, by in queries(table):
+        found = mortaudit.deaths(cause, by, source=data, rates=False).table
+        every = [list(range(size)) for size in table.deaths.shape[:-1]]
+        reached = np.zeros(table.deaths.shape, bool)
+        for row in found.to_dict("records"):
+            named = zip(AXES, every, strict=False)
+            held = [*(positions(table, a, row[a]) if a in by else all_ for a, all_ in named), codes]
+            truth, allowed = table.count(held), perturbation(table, held)
+            about = f"{cause} by {by}: {truth} ± {allowed}, but {row}"
+            low, high = (row.get(bound, row["deaths"]) for bound in ("deaths_min", "deaths_max"))
+            assert pd.isna(low) or low <= truth + allowed, about
+            assert pd.isna(high) or high >= truth - allowed, about
+            assert pd.isna(row["deaths"]) or abs(row["deaths"] - truth) <= allowed, about
+            assert not exact or (pd.notna(row["deaths"]) and low == high), about
+            reached[np.ix_(*held)] = True
+        if table.traits["cells"] != "hidden":
+            lost = table.deaths[..., codes][~reached[..., codes]].sum()
+            assert not lost, f"{cause} by {by}: {lost} deaths are in no row"
+
+
+@pytest.mark.parametrize("seed", range(8 * MORE))
+def test_a_clean_table_raises_no_question_and_gives_exact_counts(seed, tmp_path):
+    crossing = {"shape": ["cross", "stacked"], "totals": ["none", "crossed"], "causes": ["codes"]}
+    table = truth_tables.make([0, seed], **CLEAN | (crossing | {"regions": ["flat"]} if seed % 2 else {}))
+    data, asked = read(table, tmp_path)
+    assert not asked
+    check(table, data, exact=True)
+
+
+@pytest.mark.parametrize("seed", range(3 * MORE))
+def test_records_raise_no_question_and_give_exact_counts(seed, tmp_path):
+    table = truth_tables.make([1, seed], **CLEAN | {"shape": ["records"]})
+    data, asked = read(table, tmp_path)
+    assert not asked
+    check(table, data, exact=True)
+
+
+@pytest.mark.parametrize(("seed", "cells"), product(range(8 * MORE), sorted({*truth_tables.TRAITS["cells"]})))
+def test_any_layout_gives_the_truth_or_bounds_that_hold_it(seed, cells, tmp_path):
+    table = truth_tables.make([2, seed, *cells.encode()], cells=[cells])
+    print(table.traits, table.said)
+    whole = cells == "exact" and table.traits["causes"] not in ("list", "ranked")
+    check(table, read(table, tmp_path)[0], exact=whole)
