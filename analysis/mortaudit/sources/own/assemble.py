@@ -69,8 +69,7 @@ class Assembly(Extent):
         self, opened: Opened, asked: Sequence[CodeSet]
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         printed, complete = with_hidden(self, opened, asked)
-        frame = totals.without_superseded(printed, self.trees, opened)
-        parts, mismatches = totals.resolve(frame, self.trees, opened, complete)
+        parts, mismatches = totals.resolve(printed, self.trees, opened, complete)
         shown = printed.filter(pl.col("row") >= totals.HIDDEN)
         parts = self._closed(Remainders(self, shown, opened).placed(parts), opened)
         if not opened["year"][TOTAL]:

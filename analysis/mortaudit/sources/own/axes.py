@@ -63,6 +63,14 @@ class Axis:
                 break
         return heights
 
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many of the finest labels each node holds."""
+        sizes = np.zeros(len(self.values))
+        for node in {*self.nodes.tolist()}:
+            sizes[[node, *self.ancestors(node)]] += not self.heights[node]
+        return np.maximum(sizes, 1)
+
     @property
     def has_totals(self) -> bool:
         """Whether any label is a total."""

@@ -38,7 +38,15 @@ def with_hidden(
     ]
     lacking = (one.with_columns(low=0.0) for one in [*added, cells] if one is not None)
     whole = pl.concat([frame, *lacking], how="diagonal_relaxed").cast(frame.schema)
-    return whole.unique(keys, keep="first", maintain_order=True), cells is not None
+    complete = cells is not None and (extent.hidden < inf or _has_every_cell(extent))
+    return whole.unique(keys, keep="first", maintain_order=True), complete
+
+
+def _has_every_cell(extent: Extent) -> bool:
+    """Whether each place has a row at each of its year's ages."""
+    ages = extent.seen("age").filter(at(extent.trees["age"].heights, "age") == 0)
+    cells = extent.places.join(ages, UNIT)
+    return cells.join(extent.entries.frame, cells.columns, "anti").is_empty()
 
 
 def _hidden_cells(extent: Extent, opened: Opened, asked: Sequence[CodeSet]) -> pl.DataFrame | None:

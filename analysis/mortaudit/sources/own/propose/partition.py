@@ -52,6 +52,9 @@ class Levels:
         usable, slack = (self.slack[whole] == 0) & (own + summed > 0), self.slack[parts].sum(axis=0)
         if (bounded := usable & np.isfinite(slack)).any():
             usable = bounded
+        # A row that is left out may hide deaths, so cells that have every level tell most.
+        if (full := usable & self.low[[whole, *parts]].all(axis=0)).sum() > 3:
+            usable = full
         slack = np.where(np.isfinite(slack), slack, 9)
         own, summed = own[usable], summed[usable]
         return own, summed, own - np.clip(own, summed, summed + slack[usable])
@@ -102,11 +105,12 @@ class Levels:
         return max(readings, key=lambda groups: sum(map(len, groups.values())))
 
     def _nested(self, but: str) -> dict[str, list[str]]:
-        totals, groups = self.low.sum(axis=1), {}
-        free = list(range(len(self.names)))
+        free, groups = list(range(len(self.names))), {}
         if len(free) > _MOST_LEVELS or not self.low.size:
             return {}
-        for whole in np.argsort(totals, kind="stable").tolist():
+        for whole in np.argsort(self.low.max(axis=1), kind="stable").tolist():
+            # A subtotal may be printed in only some cells.
+            totals = self.low[:, self.low[whole] > 0].sum(axis=1)
             smaller = [n for n in free if n != whole and 0 < totals[n] <= 1.05 * totals[whole]]
             tried = 2.0 ** len(smaller) if len(smaller) <= _ALL_SUBSETS else len(smaller) ** 2.0
             for parts in self._candidates(whole, smaller, totals):
@@ -138,6 +142,10 @@ class Levels:
                 weights = np.linalg.lstsq((self.low[smaller] * scale).T, self.low[whole] * scale)[0]
                 sets.append([n for n, weight in zip(smaller, weights, strict=True) if weight > 0.5])
         gaps = {n: abs(totals[parts].sum() - totals[whole]) for n, parts in enumerate(sets)}
+        if len(smaller) <= _ALL_SUBSETS:
+            for n, parts in enumerate(sets):
+                own, _, gap = self._gaps(whole, parts)
+                gaps[n] = np.abs(gap).sum() / max(own.sum(), 1) * totals[whole]
         nearest = sorted(gaps, key=gaps.__getitem__)[:20]
         yield from (sets[n] for n in nearest if gaps[n] <= 0.15 * totals[whole])
 
