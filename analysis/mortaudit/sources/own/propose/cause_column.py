@@ -28,6 +28,13 @@ def cause(draft: Draft) -> None:
         name: rank for name in unsaid(draft) if (rank := usual_roles(name).get("cause")) is not None
     }
     coded = [name for name in unsaid(draft) if mostly(draft, name, BY_VALUE["cause"], 0.5)]
+    # A rate such as 155.8 has the form of an ICD-9 code.
+    coded = [
+        name
+        for name in coded
+        if name in named
+        or not ((named or labels.mentions("measure", name)) and mostly(draft, name, labels.digits))
+    ]
     if not layout.gives("cause"):
         readable = [
             name for name in named if name in coded or mostly(draft, name, str.isdigit, 0.5)
