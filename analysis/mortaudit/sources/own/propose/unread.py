@@ -94,7 +94,11 @@ def fill(draft: Draft) -> None:
     """In a pivot table, a label stands only in the first of its rows."""
     table, filled = draft.table, []
     counted = np.any(
-        [table[name].map(labels.digits) for name in draft.layout.counts(draft.value)], axis=0
+        [
+            table[name].map(lambda text: text and header.is_count(text))
+            for name in draft.layout.counts(draft.value)
+        ],
+        axis=0,
     )
     for name in table.headers:
         blank = ~table[name].map(bool)[counted]
