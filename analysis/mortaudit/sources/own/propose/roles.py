@@ -213,12 +213,16 @@ def _regions(draft: Draft, names: list[str]) -> None:
     abroad = [n for n in names if not re.search("(?i)state|prov", n) and _are_countries(draft, n)]
     if abroad and not draft.layout.gives("country"):
         draft.layout.columns[abroad[0]] = "country"
-    names = sorted(
-        (n for n in names if n not in draft.layout.columns),
-        key=lambda name: len(set(draft.table.sample(name))),
-    )
+
+    def count(name: str) -> int:
+        return sum(bool(text) and not labels.common(text) for text in draft.table[name].texts)
+
+    names = [name for name in names if name not in draft.layout.columns]
+    if len(names) > 1:
+        names.sort(key=count)
     if (
         len(names) > 1
+        and count(names[0]) >= 0.9 * count(names[-1])
         and _within(draft, names[0], names[-1])
         and _within(draft, names[-1], names[0])
     ):
