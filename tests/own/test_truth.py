@@ -28,7 +28,8 @@ def true_choice(question, table):
     """The options of the one choice that is right, as pairs such as --where, Basis=Residence."""
     for _, words in question.choices:
         # A blank's range is the user's to adjust.
-        words = shlex.split(words.replace("blank=0-4", "blank=0-9"))
+        words = words.replace("blank=0-4", "blank=0-9")
+        words = shlex.split(words.replace("COLUMN!=LABEL", "Region!=Lowlands|Uplands"))
         if all(in_order(answer) in table.true for answer in words[1::2]):
             return list(zip(words[::2], words[1::2], strict=True))
     pytest.fail(f"No choice is true: {question.lines()}")
@@ -88,6 +89,8 @@ def check(table, data, exact=False):
         for row in found.to_dict("records"):
             named = zip(AXES, every, strict=False)
             held = [*(positions(table, a, row[a]) if a in by else all_ for a, all_ in named), codes]
+            if "year" not in by and "–" not in str(row["years"]):
+                held[0] = positions(table, "year", row["years"]) or held[0]
             truth, allowed = table.count(held), perturbation(table, held)
             about = f"{cause} by {by}: {truth} ± {allowed}, but {row}"
             low, high = (row.get(bound, row["deaths"]) for bound in ("deaths_min", "deaths_max"))

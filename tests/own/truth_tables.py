@@ -124,6 +124,7 @@ def _levels(table, axis):
         return levels
     if axis == "region" and table.traits["regions"] != "flat":
         levels.append(ZONES)
+        table.true |= {"Region!=Lowlands|Uplands"} if table.traits["regions"] == "one column" else set()
         table.true |= {f"holds:{z}={'|'.join(REGIONS[n] for n in ZONES[z])}" for z in ZONES}
     elif axis == "region":
         table.true.add("disjoint=region")
@@ -191,6 +192,7 @@ def _rank(table):
 
 def _disturb(table):
     kind, mark = table.traits["cells"], table.pick("<10", "Suppressed", "x", "*")
+    table.true |= {"perturbed=yes"} if kind == "perturbed" else set()
     for row in table.rows:
         if kind == "perturbed" and row.count:
             row.noise = max(int(table.random.integers(-2, 3)), -row.count)
