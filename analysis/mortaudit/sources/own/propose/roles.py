@@ -251,6 +251,8 @@ def by_value(draft: Draft) -> None:
                 for n in fitting
                 if not (header.read_piece(n) or (n == last and not layout.counts(draft.value)))
             ]
+        if role == "age":  # Among counts, <10 hides one.
+            fitting = [n for n in fitting if not mostly(draft, n, header.is_count, 1)]
         if role == "country":
             fitting = [name for name in fitting if _are_countries(draft, name)]
         if role == "sex":
