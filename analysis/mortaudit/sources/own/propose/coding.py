@@ -12,6 +12,7 @@ from mortaudit.codes.lists import LISTS
 from mortaudit.codes.ranges import covered_by
 from mortaudit.sources.own import axes, cause_labels, causes, labels
 from mortaudit.sources.own.cause_labels import ALL_CAUSES, Cause
+from mortaudit.sources.own.entries import at
 from mortaudit.sources.own.labels import Label
 from mortaudit.sources.own.propose import unread
 from mortaudit.sources.own.propose.doubts import MOST_SLIPS
@@ -193,17 +194,23 @@ def categories(draft: Draft) -> None:
         .group_by(keys)
         .agg(parts=pl.sum("low"), most=pl.sum("high"))
     )
+    # Only a margin that prints categories can lack one.
+    margin = pl.struct(at(read.axes[key].heights, key) for key in keys if key != "cause")
+    printed = read.frame.filter(pl.col("cause").is_in(set(parents.values())))
+    parts = parts.filter(margin.is_in(printed.select(margin).to_series().implode()))
     pairs = parts.join(exact, keys, "left").filter(pl.col("parts") > 0)
     both = pairs.drop_nulls("low")
     short = (
         pairs.height
         - both.filter(pl.col("low") >= 0.9 * pl.col("parts") - 3, pl.col("low") > 0).height
     )
-    equal = both.filter(pl.col("low").is_between("parts", "most"), pl.col("low") > 5).height
-    if both.is_empty() or (short > 0.2 * pairs.height and equal <= both.height / 2):
+    equal = both.filter(pl.col("low").is_between("parts", "most")).height
+    if parts.is_empty():
+        draft.work_out("categories", "totals")
+    elif both.is_empty() or (short > 0.2 * pairs.height and equal <= both.height / 2):
         draft.work_out("categories", "parts")
     elif not short and (
-        equal > max(2, both.height / 3) or (equal == both.height and both["low"].sum() > 50)
+        equal > max(9, both.height / 2) or (equal == both.height and both["low"].sum() > 50)
     ):
         draft.work_out("categories", "totals")
     else:
