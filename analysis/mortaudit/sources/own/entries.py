@@ -77,6 +77,12 @@ class Entries:
             [age_labels.cell(b) if isinstance(b, Band) else ages.UNKNOWN for b in bands]
         )
 
+    def pooled(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Rows under their own ``year``, and again under each period that holds it."""
+        years = self.axes["year"]
+        periods = (at(years.lifted(height), "year") for height in range(years.heights[TOTAL] + 1))
+        return pl.concat(map(rows.with_columns, periods)).unique()
+
     def line_up(self, rows: np.ndarray) -> pl.DataFrame:
         """The ``country``, ``year`` and ``row`` of the entries with these numbers."""
         nodes = {key: self.axes[key].nodes[self.axes[key].column.codes[rows]] for key in UNIT}

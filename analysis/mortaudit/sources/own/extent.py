@@ -81,7 +81,9 @@ def places_of(seen: pl.DataFrame, read: Entries) -> pl.DataFrame:
 
     places = leaves("year", "country")
     for key in ("region", "sex"):
-        divided = places.join(leaves(key, *UNIT), UNIT, "semi")
+        # A year is divided if any period that holds it is.
+        within = read.pooled(places.with_columns(own="year")).join(leaves(key, *UNIT), UNIT, "semi")
+        divided = within.with_columns(year="own").select(places.columns).unique()
         whole = places.join(divided, UNIT, "anti").with_columns(pl.lit(TOTAL, pl.Int32).alias(key))
         is_vague = pl.col(key).is_in(read.axes[key].vague)
         named = leaves(key, "country").filter(~is_vague | is_vague.all().over("country"))

@@ -39,12 +39,6 @@ class Remainders:
     def _spans(self, key: str) -> pl.Expr:
         return at(self.opened[key], key)
 
-    def _pooled(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows under their own year, and again under each period that holds it."""
-        years = self.extent.trees["year"]
-        periods = (at(years.lifted(height), "year") for height in range(years.heights[TOTAL] + 1))
-        return pl.concat(map(rows.with_columns, periods)).unique()
-
     def _beside(self, parts: pl.DataFrame, key: str) -> pl.DataFrame:
         """The nodes of ``key`` printed in line with each part, or in a total over closed axes."""
         others = [other for other in self.opened if other != key]
@@ -99,7 +93,8 @@ class Remainders:
         if (wide := parts.filter(self._spans(key))).is_empty():
             return parts.drop("part")
         within = ["country"] if key == "year" else UNIT
-        places = self.extent.places if key == "year" else self._pooled(self.extent.places)
+        places = self.extent.places
+        places = places if key == "year" else self.extent.entries.pooled(places)
         leaves = places.select(*within, printed=key).unique()
         leaves = leaves.filter(at(axis.heights, "printed") == 0)
         above = (
@@ -122,7 +117,7 @@ class Remainders:
         wide = parts.filter(self._spans("age"))
         bands = [age_labels.cells(b) if isinstance(b, Band) else 0 for b in axis.values[1:]]
         masks = np.array([ages.FINEST, *bands], np.int32)
-        seen = self._pooled(self.extent.seen("age")).filter(pl.col("age") != TOTAL)
+        seen = self.extent.entries.pooled(self.extent.seen("age")).filter(pl.col("age") != TOTAL)
         seen = seen.with_columns(at(axis.parents, "age"), printed="age", cells=at(masks, "age"))
         beside = self._beside(wide, "age").with_columns(is_shown=True)
         below = wide.select("part", *UNIT, "age").join(seen, [*UNIT, "age"])
