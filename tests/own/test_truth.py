@@ -46,7 +46,9 @@ def read(table, folder):
     options, asked = {"--columns": list(table.said), "--where": []}, []
     while len(asked) < 10:
         try:
-            return mortaudit.read(file, columns=options["--columns"], where=options["--where"]), asked
+            return mortaudit.read(
+                file, columns=options["--columns"], where=options["--where"]
+            ), asked
         except mortaudit.OpenQuestions as error:
             asked += error.questions
             for question in error.questions:
@@ -107,7 +109,9 @@ def check(table, data, exact=False):
 @pytest.mark.parametrize("seed", range(8 * MORE))
 def test_a_clean_table_raises_no_question_and_gives_exact_counts(seed, tmp_path):
     crossing = {"shape": ["cross", "stacked"], "totals": ["none", "crossed"], "causes": ["codes"]}
-    table = truth_tables.make([0, seed], **CLEAN | (crossing | {"regions": ["flat"]} if seed % 2 else {}))
+    table = truth_tables.make(
+        [0, seed], **CLEAN | (crossing | {"regions": ["flat"]} if seed % 2 else {})
+    )
     data, asked = read(table, tmp_path)
     assert not asked
     check(table, data, exact=True)
@@ -121,7 +125,9 @@ def test_records_raise_no_question_and_give_exact_counts(seed, tmp_path):
     check(table, data, exact=True)
 
 
-@pytest.mark.parametrize(("seed", "cells"), product(range(8 * MORE), sorted({*truth_tables.TRAITS["cells"]})))
+@pytest.mark.parametrize(
+    ("seed", "cells"), product(range(8 * MORE), sorted({*truth_tables.TRAITS["cells"]}))
+)
 def test_any_layout_gives_the_truth_or_bounds_that_hold_it(seed, cells, tmp_path):
     table = truth_tables.make([2, seed, *cells.encode()], cells=[cells])
     print(table.traits, table.said)

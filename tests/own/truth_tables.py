@@ -10,7 +10,9 @@ AXES = ["year", "region", "sex", "age", "cause"]
 REGIONS = ["Aldham", "Birchby", "Cotwell", "Dunmere", "Elmstow"]
 ZONES = {"Uplands": [0, 1, 2], "Lowlands": [3, 4]}
 AGES = ["0-14", "15-44", "45-64", "65+"]
-ICD10 = "A41.9 C34.1 C34.9 C50.9 E14.9 I21.0 I21.9 I25.1 J18.9 R96.0 V89.2 X68.0 X70.0 X70.9".split()
+ICD10 = (
+    "A41.9 C34.1 C34.9 C50.9 E14.9 I21.0 I21.9 I25.1 J18.9 R96.0 V89.2 X68.0 X70.0 X70.9".split()
+)
 ICD9 = "0119 0389 1629 2500 4109 4140 4859 5715 7999 E8199 E9500 E9530".split()
 CATEGORIES = "A41 C34 C50 E14 I21 I25 J18 R96 V89 X68 X70".split()
 BLOCKS = "A30-A49 C30-C39 C50-C58 E10-E14 I20-I25 J09-J18 R95-R99 V01-X59 X60-X84".split()
@@ -70,6 +72,7 @@ class Table:
     deaths: np.ndarray
     rows: list = field(default_factory=list)
     true: set = field(default_factory=set)
+    meanings: dict = field(default_factory=dict)
     said: list = field(default_factory=list)
 
     def pick(self, *choices):
@@ -107,8 +110,11 @@ def make(seed, **choices):
     means = random.choice([4, 15, 200]) * random.gamma(4, 0.25, shape)
     for position, size in enumerate(shape):
         means *= random.gamma(3, 1 / 3, size).reshape(-1, *[1] * (len(AXES) - position - 1))
-    table = Table(random, traits, leaves, random.poisson(means))
+    least = 8 if traits["cells"] == "hidden" else 0  # So that some rows are left.
+    table = Table(random, traits, leaves, random.poisson(means * max(1, least / means.mean())))
     table.true = {"covers=all", "digits=4", "icd=9", "categories=totals", "decimal=."}
+    mixed = traits["regions"] == "one column" and "region" in leaves
+    table.true.add("Region!=Lowlands|Uplands" if mixed else "disjoint=region")
     _print_rows(table)
     if traits["causes"] == "ranked":
         _rank(table)
@@ -124,10 +130,7 @@ def _levels(table, axis):
         return levels
     if axis == "region" and table.traits["regions"] != "flat":
         levels.append(ZONES)
-        table.true |= {"Region!=Lowlands|Uplands"} if table.traits["regions"] == "one column" else set()
         table.true |= {f"holds:{z}={'|'.join(REGIONS[n] for n in ZONES[z])}" for z in ZONES}
-    elif axis == "region":
-        table.true.add("disjoint=region")
     elif axis == "age" and table.traits["totals"] != "none" and table.pick(0, 0, 1):
         levels.append({"0-44": [0, 1], "45+": [2, 3]})
     elif axis == "cause" and causes == "subtotals":
@@ -162,6 +165,10 @@ def _margins(table, tops):
 
 def _print_rows(table):
     levels = [_levels(table, axis) for axis in AXES]
+    for axis, of_axis in zip(AXES, levels, strict=True):
+        table.meanings[axis] = {
+            label: [*held] for level in of_axis for label, held in level.items()
+        }
     tops = [len(of_axis) - 1 for of_axis in levels]
     blocks = _margins(table, tops) if table.traits["shape"] != "records" else [(0,) * len(AXES)]
     if table.traits["cells"] == "hidden":
@@ -202,13 +209,11 @@ def _disturb(table):
             row.mark = mark  # A large count is hidden too, lest the small be worked out.
     least = 10 if kind == "hidden" else table.traits["zeros"] == "left out"
     table.rows = [row for row in table.rows if row.count >= least]
-    table.true.add("blank=unknown" if table.traits["causes"] == "ranked" else "blank=zero")
-    if kind == "hidden" and "blank=zero" in table.true:
-        table.true ^= {"blank=zero", "blank=0-9"}
 
 
 def _lines(table, beside):
     """Each row's labels and cells, with whatever is printed beside the deaths."""
+    at_home = table.random.binomial(table.deaths, 0.3)
     for row in table.rows:
         labels = {axis.title(): label for axis, label in row.labels.items()}
         if table.traits["regions"] == "two columns" and "Region" in labels:
@@ -224,7 +229,7 @@ def _lines(table, beside):
             other = row.mark or str(row.count + int(table.random.integers(3)))
             yield labels | {"Basis": "Occurrence"}, [other]
         elif beside == "partition":
-            home = int(table.random.binomial(row.count, 0.3))
+            home = at_home[np.ix_(*row.held)].sum()
             yield labels | {"Setting": "Home"}, [str(home)]
             yield labels | {"Setting": "Hospital"}, [str(row.count - home)]
         else:
@@ -245,6 +250,14 @@ def _long(table, lines):
     return [header, *([line[0] * (line[0] != above), *line[1:]] for line, above in pairs)]
 
 
+def _held(table, labels):
+    """The positions that some printed labels stand for."""
+    named = {name.lower(): label for name, label in labels.items()}
+    if "county" in named:
+        named["region"] = named["state" if named["county"] == "Total" else "county"]
+    return [table.meanings[axis][named.get(axis, "")] for axis in AXES]
+
+
 def _cross(table, lines):
     free = [name for name in ("Year", "Sex", "Age") if name in lines[0][0]]
     across = table.random.permutation(free)[: 1 + (table.traits["shape"] == "stacked")].tolist()
@@ -259,6 +272,14 @@ def _cross(table, lines):
         merged = table.pick(0, 1)
         top = (name * (not (merged and n)) for name in columns for n in range(len(columns[name])))
         header.insert(0, [*[""] * len(down), *top])
+    blanks = (
+        dict(zip([*down, *across], key + column, strict=True))
+        for key, row in body.items()
+        for column in order
+        if column not in row
+    )
+    most = max((table.count(_held(table, labels)) for labels in blanks), default=0)
+    table.true.add("blank=unknown" if most > 9 else "blank=0-9" if most else "blank=zero")
     return [*header, *([*key, *(row.get(c, "") for c in order)] for key, row in body.items())]
 
 
