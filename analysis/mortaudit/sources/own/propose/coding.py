@@ -196,16 +196,17 @@ def categories(draft: Draft) -> None:
     )
     # Only a margin that prints categories can lack one.
     margin = pl.struct(at(read.axes[key].heights, key) for key in keys if key != "cause")
-    printed = read.frame.filter(pl.col("cause").is_in(set(parents.values())))
-    parts = parts.filter(margin.is_in(printed.select(margin).to_series().implode()))
-    pairs = parts.join(exact, keys, "left").filter(pl.col("parts") > 0)
+    printed = exact.filter(pl.col("cause").is_in(set(parents.values())), pl.col("low") > 0)
+    parts = parts.filter(pl.col("parts") > 0)
+    pairs = parts.filter(margin.is_in(printed.select(margin).to_series().implode()))
+    pairs = pairs.join(exact, keys, "left")
     both = pairs.drop_nulls("low")
     short = (
         pairs.height
         - both.filter(pl.col("low") >= 0.9 * pl.col("parts") - 3, pl.col("low") > 0).height
     )
     equal = both.filter(pl.col("low").is_between("parts", "most")).height
-    if parts.is_empty():
+    if parts.height and printed.height and pairs.is_empty():
         draft.work_out("categories", "totals")
     elif both.is_empty() or (short > 0.2 * pairs.height and equal <= both.height / 2):
         draft.work_out("categories", "parts")
