@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import permutations
-from math import inf
+from math import inf, prod
 
 import numpy as np
 import polars as pl
@@ -39,7 +39,17 @@ def with_hidden(
     lacking = (one.with_columns(low=0.0) for one in [*added, cells] if one is not None)
     whole = pl.concat([frame, *lacking], how="diagonal_relaxed").cast(frame.schema)
     complete = cells is not None and (extent.hidden < inf or _has_every_cell(extent))
+    # Where a blank may hide any count, so may a row that would have been all blanks.
+    complete &= bool(extent.hidden) or not _lacks_rows(extent)
     return whole.unique(keys, keep="first", maintain_order=True), complete
+
+
+def _lacks_rows(extent: Extent) -> bool:
+    """Whether a table has counts of unknown size, and no entry for some of its finest cells."""
+    frame, trees = extent.entries.frame, extent.trees
+    finest = frame.filter(at(axis.heights, key) == 0 for key, axis in trees.items())
+    cells = prod(axis.sizes[TOTAL] for axis in trees.values())
+    return finest.height < cells and finest["high"].is_infinite().any()
 
 
 def _has_every_cell(extent: Extent) -> bool:
@@ -52,7 +62,10 @@ def _has_every_cell(extent: Extent) -> bool:
 def _hidden_cells(extent: Extent, opened: Opened, asked: Sequence[CodeSet]) -> pl.DataFrame | None:
     """Each cause that the question needs in every cell, and their total; None if too many."""
     tree, others = extent.trees["cause"], [key for key in extent.trees if key != "cause"]
-    usable = {node for node in tree.nodes.tolist() if not opened["cause"][node]}
+    # A subtotal is small where it is left out only if the table prints it for single cells.
+    finest = extent.entries.frame.filter(at(extent.trees[key].heights, key) == 0 for key in others)
+    printed = {*finest["cause"].unique(), *tree.nodes[tree.heights[tree.nodes] == 0].tolist()}
+    usable = {node for node in printed if not opened["cause"][node]}
     wanted = [(r, one.codes.get(r, Codes())) for one in asked for r in extent.revisions]
     chosen = [
         node

@@ -14,7 +14,7 @@ from mortaudit.sources.own.axes import TOTAL
 from mortaudit.sources.own.cause_labels import Cause, union
 from mortaudit.sources.own.entries import PLACE, UNIT, at, at_total
 from mortaudit.sources.own.extent import Extent
-from mortaudit.sources.own.totals import Opened
+from mortaudit.sources.own.totals import REST, Opened
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ class Remainders:
         whole = self.extent.layout.get("hidden") == "none"
         parts = parts.filter(~pl.col("unlisted") | ((at(tree.heights, "cause") > 0) & (not whole)))
         parts = parts.with_row_index("part")
-        nodes = pl.DataFrame({"cause": tree.parents}).with_row_index("printed")
-        children = parts.filter("unlisted").join(nodes.group_by("cause").agg("printed"), "cause")
-        return self._without(parts, children.select("part", "printed"))
+        leaves, closed = np.flatnonzero(tree.heights == 0), np.flatnonzero(~self.opened["cause"])
+        printed = pl.when(row=REST).then(pl.lit(leaves.tolist())).otherwise(pl.lit(closed.tolist()))
+        return self._without(parts, parts.filter("unlisted").select("part", printed=printed))
 
     def _narrowed(self, parts: pl.DataFrame) -> pl.DataFrame:
         """Take from each part that spans causes those that are printed beside it."""

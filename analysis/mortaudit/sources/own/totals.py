@@ -142,7 +142,8 @@ def _against_parts(
     least = (rest - room).clip(0)
     explained = has_parts & complete & (summed + room + astride.clip(0, "hides") >= _LOW)
     unlisted = explained | (pl.col("covered") & (rest == 0)) | (pl.col("row") == REST)
-    remainders = found.filter(stands | (most > 0) | ~has_parts).with_columns(
+    silent = (_LOW == 0) & _HIGH.is_infinite() & (pl.col("row") >= 0) & explained
+    remainders = found.filter(stands | (most > 0) | ~has_parts, ~silent).with_columns(
         low=pl.when(stands).then(_LOW).otherwise(least),
         high=pl.when(stands).then(_HIGH).otherwise(most),
         sure=pl.when(exact).then(rest).otherwise(least),
@@ -151,13 +152,13 @@ def _against_parts(
         unlisted=unlisted & ~stands,
         replaced=False,
     )
-    limits = found.select(*keys, "stands", limit=most, exact=exact)
+    limits = found.select(*keys, "stands", limit=most, settled=exact & (astride == 0))
     over = raised.select(keys).join(limits, keys, "left", maintain_order="left")
     held = pl.lit(over["limit"].is_not_null() & pl.Series(inside))
     taken = held & (_SLACK > 0)
     parts = parts.with_columns(
         high=pl.when(taken).then(pl.min_horizontal(_HIGH, _SURE + over["limit"])).otherwise(_HIGH),
-        slack=pl.when(taken & over["exact"]).then(0.0).otherwise(_SLACK),
+        slack=pl.when(taken & over["settled"]).then(0.0).otherwise(_SLACK),
         replaced=pl.col("replaced") | (held & over["stands"]),
     )
     differing = found.filter(has_parts & ((summed > _HIGH) | (rest > room)))
