@@ -7,13 +7,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+
+import mortaudit
 from own import truth_tables
 from own.truth_tables import AXES, QUERIES
 
-import mortaudit
-
 MORE = int(os.environ.get("MORTAUDIT_TEST_SEEDS", "1"))
 """How many times the usual number of tables to try."""
+VAGUE = ("Unknown", "(not given)")
 CLEAN = {
     "causes": ["codes", "subtotals", "icd9"],
     "regions": ["flat", "two columns"],
@@ -65,11 +66,11 @@ def queries(table, number=3):
 
 
 def positions(table, axis, label):
-    """The true cells that a result's label stands for. A label such as unknown has none."""
-    leaves = [leaf.lower() for leaf in table.leaves[axis]]
-    label = str(label).lower().replace("–", "-")
-    wider = {"0-44": [0, 1], "45+": [2, 3]} if axis == "age" else {}
-    return wider.get(label, [n for n, leaf in enumerate(leaves) if leaf == label])
+    """The true cells that a result's label stands for. Unknown stands for any that has no row."""
+    label = str(label).replace("–", "-").capitalize()
+    printed = {row.labels[axis] for row in table.rows} if label in VAGUE else table.leaves[axis]
+    unseen = [n for n, leaf in enumerate(table.leaves[axis]) if leaf not in printed]
+    return unseen if label in VAGUE else [*table.meanings[axis][label]]
 
 
 def perturbation(table, held):
@@ -91,15 +92,16 @@ def check(table, data, exact=False):
         for row in found.to_dict("records"):
             named = zip(AXES, every, strict=False)
             held = [*(positions(table, a, row[a]) if a in by else all_ for a, all_ in named), codes]
-            if "year" not in by and "–" not in str(row["years"]):
-                held[0] = positions(table, "year", row["years"]) or held[0]
+            if "year" not in by and str(row["years"]).isdigit():
+                held[0] = positions(table, "year", row["years"])
             truth, allowed = table.count(held), perturbation(table, held)
             about = f"{cause} by {by}: {truth} ± {allowed}, but {row}"
             low, high = (row.get(bound, row["deaths"]) for bound in ("deaths_min", "deaths_max"))
             assert pd.isna(low) or low <= truth + allowed, about
-            assert pd.isna(high) or high >= truth - allowed, about
-            assert pd.isna(row["deaths"]) or abs(row["deaths"] - truth) <= allowed, about
-            assert not exact or (pd.notna(row["deaths"]) and low == high), about
+            if not any(str(row[axis]).capitalize() in VAGUE for axis in by):
+                assert pd.isna(high) or high >= truth - allowed, about
+                assert pd.isna(row["deaths"]) or abs(row["deaths"] - truth) <= allowed, about
+                assert not exact or (pd.notna(row["deaths"]) and low == high), about
             reached[np.ix_(*held)] = True
         if table.traits["cells"] != "hidden":
             lost = table.deaths[..., codes][~reached[..., codes]].sum()

@@ -10,13 +10,20 @@ AXES = ["year", "region", "sex", "age", "cause"]
 REGIONS = ["Aldham", "Birchby", "Cotwell", "Dunmere", "Elmstow"]
 ZONES = {"Uplands": [0, 1, 2], "Lowlands": [3, 4]}
 AGES = ["0-14", "15-44", "45-64", "65+"]
-ICD10 = (
-    "A41.9 C34.1 C34.9 C50.9 E14.9 I21.0 I21.9 I25.1 J18.9 R96.0 V89.2 X68.0 X70.0 X70.9".split()
-)
-ICD9 = "0119 0389 1629 2500 4109 4140 4859 5715 7999 E8199 E9500 E9530".split()
-CATEGORIES = "A41 C34 C50 E14 I21 I25 J18 R96 V89 X68 X70".split()
-BLOCKS = "A30-A49 C30-C39 C50-C58 E10-E14 I20-I25 J09-J18 R95-R99 V01-X59 X60-X84".split()
-CHAPTERS = "A00-B99 C00-D48 E00-E90 I00-I99 J00-J99 R00-R99 V01-Y98".split()
+ICD10 = [
+    *("A41.9", "C34.1", "C34.9", "C50.9", "E14.9", "I21.0", "I21.9", "I25.1", "J18.9", "R96.0"),
+    *("V89.2", "X68.0", "X70.0", "X70.9"),
+]
+ICD9 = [
+    *("0119", "0389", "1629", "2500", "4109", "4140", "4859", "5715", "7999"),
+    *("E8199", "E9500", "E9530"),
+]
+CATEGORIES = sorted({code[:3] for code in ICD10})
+BLOCKS = [
+    *("A30-A49", "C30-C39", "C50-C58", "E10-E14", "I20-I25", "J09-J18", "R95-R99"),
+    *("V01-X59", "X60-X84"),
+]
+CHAPTERS = ["A00-B99", "C00-D48", "E00-E90", "I00-I99", "J00-J99", "R00-R99", "V01-Y98"]
 LEADING = {
     "Septicaemia": "A40-A41",
     "Malignant neoplasms": "C00-C97",
@@ -173,7 +180,7 @@ def _print_rows(table):
     blocks = _margins(table, tops) if table.traits["shape"] != "records" else [(0,) * len(AXES)]
     if table.traits["cells"] == "hidden":
         # Rows that are left out show only in a total, unless the user knows of them.
-        if table.pick(0, 1):
+        if table.pick(0, 1) and table.traits["causes"] != "ranked":
             table.said.append("hidden=9")
         else:
             blocks.append(tuple(tops))
