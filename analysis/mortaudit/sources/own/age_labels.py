@@ -92,8 +92,9 @@ def band(text: str) -> Band | Label | None:
         return Label.UNKNOWN
     if exact := re.fullmatch(r"([0-9]{1,3})(?:[.,][0-9]+)?", words):
         return _checked(int(exact[1]), int(exact[1]) + 1)
-    if half_open := re.fullmatch(r"([0-9]{1,3})(?:\.0)?, ?([0-9]{1,3}|inf)(?:\.0)?\)", words):
-        return _checked(int(half_open[1]), min(float(half_open[2]), OPEN))
+    if cut := re.fullmatch(r"([(\[]?)(-?[0-9]+)(?:\.[0-9]+)?, ?([0-9]+|inf)(?:\.0)?([)\]])", words):
+        after = cut[1] == "(" and not cut[2].startswith("-")  # As pandas writes its intervals.
+        return _checked(max(int(cut[2]), 0) + after, min(float(cut[3]) + (cut[4] == "]"), OPEN))
     unnumbered = re.sub(r"^[0-9]{1,2} ?[_.):] ?", "", words)
     for candidate in (words, unnumbered):
         if found := _phrase(candidate) or labels.common(re.sub(r"^age(.*,)?[ _]", "", candidate)):

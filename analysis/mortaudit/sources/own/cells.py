@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -36,6 +37,7 @@ READERS: dict[str, Callable[[str], object]] = {
 }
 _LARGEST = {"deaths": 200_000_000, "population": 1e12}
 _LONGEST_LABEL = 25
+_BESIDE_TOTAL = re.compile(r"(?i)^(sub-?)?total,? | (sub-?)?total$")
 _LABELLING = (*AXES, "external", "age_unit", "sum", "kind")
 
 
@@ -125,6 +127,8 @@ def relabelled(column: Column, layout: Layout, name: str, role: str) -> Column:
             text if len(years) != 1 else min(years)
             for text, years in zip(texts, inside, strict=True)
         ]
+    if role == "sex" and name in (FILE, SHEET):
+        texts = [labels.sex_within(text) or text for text in texts]
     return Column(column.codes, texts).merged()
 
 
@@ -141,8 +145,11 @@ def data_rows(table: Table, layout: Layout, value: str) -> Cells:
     if counts:
         table.headings  # noqa: B018 - Which fills the columns that they stand for.
     length, written = len(table), {name: table[name] for name in [*roles, *filters]}
-    for name in look_up(dict.fromkeys(layout.listed("fill")), written):
-        written[name] = written[name].carried_down(written[name].map(bool), "")
+    starts = np.zeros(length, bool)  # A new label in one column ends those to its right.
+    for name in look_up(dict.fromkeys(layout.listed("fill")), table.headers):
+        if name in written:
+            starts = starts | written[name].map(bool)
+            written[name] = written[name].carried_down(starts, "")
     given = {
         name: relabelled(written[name], layout, name, str(layout.columns[name])) for name in written
     }
@@ -204,16 +211,28 @@ def _is_marked(text: str) -> bool:
 def _with_blank_totals(
     table: Table, given: dict[str, Column], marked: np.ndarray
 ) -> dict[str, Column]:
-    """A blank label stands for all, in a column that has blanks only in rows that say Total."""
-    total = _either((table[name].map(labels.says_total) for name in table.headers), len(table))
-    for name in (name for name in given if name in table.headers and any_true(total)):
+    """A blank label stands for all, in a column that has blanks only in rows that say Total.
+
+    Beside such a blank, ``North Total`` is North, as a spreadsheet writes its subtotals.
+    """
+    length, own = len(table), [name for name in given if name in table.headers]
+    total = _either((table[name].map(_is_total) for name in table.headers), length)
+    summed = np.zeros(length, bool)
+    for name in own if any_true(total) else ():
         blank = given[name].map(labels.is_blank)
         if (blank & total).any() and not (blank & ~total & marked).any():
-            codes = np.where(blank & total, len(given[name].texts), given[name].codes)
-            given[name] = (
-                Column(codes, [*given[name].texts, "total"]).take(np.arange(len(codes))).merged()
-            )
+            given[name] = given[name].replaced(blank & total, Column.constant("total", length))
+            summed |= blank & total
+    for name in own if summed.any() else ():
+        column = given[name]
+        stems = [_BESIDE_TOTAL.sub("", text) for text in column.texts]
+        known = [s if s in column.texts else t for s, t in zip(stems, column.texts, strict=True)]
+        given[name] = column.replaced(summed, Column(column.codes, known))
     return given
+
+
+def _is_total(text: str) -> bool:
+    return labels.says_total(text) or text == "All" or bool(_BESIDE_TOTAL.search(text))
 
 
 def _telling(
@@ -334,6 +353,7 @@ def with_counts(rows: Cells, layout: Layout, value: str, lenient: bool = False) 
         role: {**cells.labels.get(role, {}), **headed.get(role, {})}
         for role in {*cells.labels, *headed}
     }
+    read *= 1000 if value == "population" and layout.get("thousands") == "yes" else 1
     # Quantised, so that fractional counts add up exactly in any order.
     low, high = np.round(read.T * 2**24) / 2**24
     unwanted = _either((headed[role][role].map("ignore".__eq__) for role in spread), len(cells))

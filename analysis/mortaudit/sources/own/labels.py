@@ -59,7 +59,9 @@ def says(kind: str, words: str) -> bool:
 
 def mentions(kind: str, text: str) -> bool:
     """Whether any word of a text is of that kind."""
-    return any(says(kind, word) for word in re.findall(r"[a-z]+|%|\b000s?\b", plain(text)))
+    return any(
+        says(kind, word) for word in re.findall(r"\bto date\b|[a-z]+|%|\b000s?\b", plain(text))
+    )
 
 
 @lru_cache(maxsize=100_000)
@@ -93,6 +95,13 @@ def sex(text: str, beside: Collection[str] = ()) -> str | Label | None:
     if word in ("0", "3", "8", "9", "99", "u", "x", "i", "o", "other", "intersex"):
         return Label.UNKNOWN
     return next((name for name in ("male", "female") if says(name, word)), common(text))
+
+
+def sex_within(text: str) -> str | None:
+    """The word in a file's or a sheet's name that gives its sex, or says total."""
+    words = re.findall("[a-z]{3,}", plain(text))
+    named = [word for word in words if sex(word) not in (None, Label.UNKNOWN)]
+    return named[0] if len(named) == 1 else None
 
 
 @lru_cache(maxsize=100_000)
@@ -219,8 +228,8 @@ def number(text: str, decimal: str = ".") -> float | None:
 def bounds(text: str, suppressed: tuple[float, float] = (0, inf)) -> tuple[float, float] | None:
     """The least and most that a mark in place of a count can stand for."""
     words = plain(text)
-    if below := re.fullmatch(r"(<|<=|≤) ?([1-9][0-9]?)", words):
-        return 0, int(below[2]) - (below[1] == "<")
+    if below := re.fullmatch(r"(<|<=|≤|(?:less|fewer) than|under) ?([1-9][0-9]?)", words):
+        return 0, int(below[2]) - (below[1] not in ("<=", "≤"))
     if span := re.fullmatch(r"([01]) ?(?:-|to) ?([1-9][0-9]?)", words):
         return int(span[1]), int(span[2])
     if words in ("-", "zero"):  # The dash is statistical tables' sign for nil.

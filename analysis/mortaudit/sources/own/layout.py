@@ -76,6 +76,8 @@ SETTINGS = {
     "ages": (".+", "the ages that the file holds: all, 15+ or 25-34"),
     "starts": ("yes|no", "yes if each age is the start of a band"),
     "packed": ("yes|no", "yes if an age's first digit is its unit"),
+    "thousands": ("yes|no", "yes if the population is in thousands"),
+    "shared": (r"((sex|age)\|?)+|none", "sex or age, if each repeats the population of them all"),
     "area": ("whole|part", "whole or part of the country"),
     "partial": (r"([0-9]{4}\|?)+|none", "the years that hold only some months, or none"),
     "fiscal": ("1[0-2]|[2-9]|no", "the month in which a year such as 2019/20 starts, or no"),
@@ -255,12 +257,16 @@ def pairs(given: Amendments, option: str) -> Iterator[tuple[str, str]]:
     for item in [given] if isinstance(given, str) else given or ():
         if not isinstance(item, str) or "=" not in item:
             raise InputError(f"{option} cannot be {str(item)[:40]!r}; write NAME=VALUE.")
-        if option == "--columns" and re.match(r"[^=,]+:", item):  # A label may hold , and =.
-            parts = [item.rpartition("=")]
-        else:
-            between = r",(?=\s*[\w.]+\s*(?::[^=,]*)?!?=)"
-            parts = [part.partition("=") for part in re.split(between, item)]
-        yield from ((name.strip(), text.strip()) for name, _, text in parts)
+        parts = [""]
+        for piece in re.split(r"(,)(?=\s*[\w.]+\s*(?::[^=,]*)?!?=)", item):
+            if piece == "," and "=" in parts[-1]:
+                parts.append("")
+            else:
+                parts[-1] += piece
+        for part in parts:
+            of_label = option == "--columns" and re.match("[^=]+:", part)  # A label may hold =.
+            name, _, text = part.rpartition("=") if of_label else part.partition("=")
+            yield name.strip(), text.strip()
 
 
 def _text(value: object) -> str:

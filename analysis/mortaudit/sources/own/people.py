@@ -42,7 +42,7 @@ def from_entries(read: Entries, held: Sequence[Band], beside_deaths: bool) -> pl
     exact = cells.low == cells.high
     if not beside_deaths:
         _refuse_faults(read, frame, exact)
-    frame = _summed(frame.filter(exact, pl.col("year") != TOTAL), trees)
+    frame = _summed(frame.filter(exact, pl.col("year") != TOTAL), trees, beside_deaths)
     places = frame.select(PLACE).unique().with_row_index("place")
     frame, age = frame.join(places, PLACE), trees["age"]
     counts = np.full((places.height, len(age.values)), np.nan)
@@ -70,7 +70,7 @@ def from_entries(read: Entries, held: Sequence[Band], beside_deaths: bool) -> pl
     return named.filter(pl.col("population").fill_nan(0) > 0).drop_nulls("sex")
 
 
-def _summed(frame: pl.DataFrame, trees: Mapping[str, Axis]) -> pl.DataFrame:
+def _summed(frame: pl.DataFrame, trees: Mapping[str, Axis], beside_deaths: bool) -> pl.DataFrame:
     """The people of each place and age, where figures agree and no summed level is lacking."""
     keys, people = list(trees), pl.col("people")
     once = frame.group_by(*keys, "age_label").agg(people.first(), agreed=people.n_unique() == 1)
@@ -79,7 +79,12 @@ def _summed(frame: pl.DataFrame, trees: Mapping[str, Axis]) -> pl.DataFrame:
         keys.remove(key)
         total = pl.col(key) == TOTAL
         levels = sum(not labels.common(str(level)) for level in trees[key].values[1:])
-        whole = pl.when((~total).sum() >= levels).then(people.filter(~total).sum())
+        # A file of people may divide each region in its own way, as into its districts.
+        in_region = pl.col(key).filter(~total).n_unique().over("country", "region")
+        frame = frame.with_columns(
+            levels=pl.lit(levels) if beside_deaths else pl.min_horizontal(in_region, levels)
+        )
+        whole = pl.when((~total).sum() >= pl.first("levels")).then(people.filter(~total).sum())
         frame = frame.group_by(keys).agg(people=pl.coalesce(people.filter(total).first(), whole))
         frame = frame.drop_nulls()
     return frame
@@ -130,8 +135,13 @@ def _by_age(
     return np.where(printed > 0, printed, cells.sum(axis=1)), np.where(whole, layouts, 1), cells
 
 
-def attach(data: Dataset, own: tuple[str, pl.DataFrame] | None, held: Sequence[Band]) -> Dataset:
-    """The data set with its denominators: its own if it has any, else the UN's where they fit."""
+def attach(
+    data: Dataset, own: tuple[str, pl.DataFrame] | None, held: Sequence[Band], every_region: bool
+) -> Dataset:
+    """The data set with its denominators: its own if it has any, else the UN's where they fit.
+
+    With ``every_region``, the country's people include those of regions that have no deaths.
+    """
     everyone = list(held) == EVERYONE
     aged = "" if everyone else f", ages {listing(map(age_labels.show, held))}"
     exact = everyone and not data.periods
@@ -141,7 +151,7 @@ def attach(data: Dataset, own: tuple[str, pl.DataFrame] | None, held: Sequence[B
         people = _from_un(data.slices, data.periods, held)
         return replace(data, population=people, population_source=UN + aged, whole_population=False)
     name, figures = own
-    people = _matched(figures, data.slices, data.periods)
+    people = _matched(figures, data.slices, data.periods, every_region)
     if not people.join(data.slices, ["iso3", "year"], "semi").height:
         raise InputError(
             f"{name} has no population for the countries and years of the deaths; add it."
@@ -193,7 +203,7 @@ def _is_national(people: pl.DataFrame) -> bool:
 
 
 def _matched(
-    people: pl.DataFrame, slices: pl.DataFrame, periods: Mapping[int, Window]
+    people: pl.DataFrame, slices: pl.DataFrame, periods: Mapping[int, Window], every_region: bool
 ) -> pl.DataFrame:
     """Name regions as the deaths do, and add the country where its regions make it up."""
     names = {labels.key(region): region for region in slices["region"].unique()}
@@ -203,7 +213,7 @@ def _matched(
     people = _over_periods(people.with_columns(pl.col("region").replace(renamed)), periods)
     deaths = slices.filter(~pl.col("region").is_in(["", NO_REGION]))
     regional = people.filter(pl.col("region") != "")
-    if deaths.height:
+    if deaths.height and not every_region:
         regional = regional.join(deaths, ["iso3", "region"], "semi")
     listed = pl.col("listed_min")
     lacking = (

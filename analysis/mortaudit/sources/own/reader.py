@@ -11,20 +11,19 @@ import polars as pl
 
 from mortaudit.core.errors import InputError
 from mortaudit.core.progress import step
-from mortaudit.core.words import listing, periods
+from mortaudit.core.words import periods
 from mortaudit.core.years import Window
 from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset, SourceFile
 from mortaudit.sources.own import (
-    age_labels,
-    cells,
     counted,
     entries,
     people,
+    population_tables,
     who_raw,
 )
 from mortaudit.sources.own import layout as layouts
-from mortaudit.sources.own.layout import Amendments, Layout, look_up
+from mortaudit.sources.own.layout import Amendments
 from mortaudit.sources.own.propose import proposal
 from mortaudit.sources.own.propose import sheets as sources
 from mortaudit.sources.own.propose.draft import Draft, OpenQuestions, Question
@@ -92,7 +91,7 @@ def attempt(source: Any, options: Options) -> Attempt:
     draft.auditing = options.auditing
     tried = Attempt(draft)
     if options.population is not None:
-        tried.people = _people(options.population, draft, said)
+        tried.people = population_tables.opened(options.population, draft, said)
     data: Dataset | None
     if is_whos := who_raw.has_deaths(draft.table):
         if said.asked or said.where or said.labels:
@@ -102,98 +101,20 @@ def attempt(source: Any, options: Options) -> Attempt:
         data, held, beside = who_raw.read(draft.table), entries.EVERYONE, None
     else:
         proposal.complete(draft, options.countries, options.years)
+        beside = None if draft.questions or tried.people else population_tables.beside_deaths(draft)
         data = None if draft.questions else counted.deaths(draft, options.in_full)
         held = entries.ages_held(layout)
-        beside = _people_beside(draft) if data else None
     if tried.people:
-        beside = _own_people(tried.people, draft, data, held)
+        beside = population_tables.in_file(tried.people, draft, data, held)
     if data and data.reading and not tried.questions:
         files = tuple(
             SourceFile(sheet.file, sheet.sha256() if options.in_full else "", data.reading.rows)
             for sheet in {s.file: s for s in sheets}.values()
         )
-        data = people.attach(replace(data, files=files), beside, held)
+        every_region = layout.get("absent") == "zero"
+        data = people.attach(replace(data, files=files), beside, held, every_region)
         tried.data = data if is_whos else _with_enough_deaths(data, tried)
     return tried
-
-
-def _people(source: Any, deaths: Draft, said: Layout) -> Draft:
-    """The population's table. What was said of a column applies to whichever table has it."""
-    layout = (deaths.layout.population or Layout()).over(Layout())
-    name, sheets = sources.open_sheets(source, layout)
-    draft = sources.table_of(name, sheets, layout, "population")
-
-    def has(one: Draft, column: str) -> bool:
-        return bool(look_up({column: 0}, one.table.names))
-
-    shared = [
-        (role, text)
-        for role, text in said.asked
-        if has(draft, text) and role not in ("deaths", "cause")
-    ]
-    layout.asked = [*shared, *layout.asked]
-    layout.where |= {column: kept for column, kept in said.where.items() if has(draft, column)}
-    layout.labels = layouts.first_of(
-        layout.labels, {owner: dict(meant) for owner, meant in said.labels.items()}
-    )
-    deaths.layout.asked = [
-        pair for pair in deaths.layout.asked if pair not in shared or has(deaths, pair[1])
-    ]
-    deaths.layout.where = {
-        c: kept for c, kept in deaths.layout.where.items() if has(deaths, c) or not has(draft, c)
-    }
-    deaths.layout.population = layout
-    return draft
-
-
-def _own_people(
-    draft: Draft, deaths: Draft, data: Dataset | None, held: Sequence[age_labels.Band]
-) -> tuple[str, pl.DataFrame] | None:
-    """The name and figures of ``--population``. The deaths supply a missing country or year."""
-    name = draft.table.name
-    if who_raw.has_population(draft.table):
-        figures = who_raw.population(draft.table)
-        return name, figures if list(held) == entries.EVERYONE else figures.clear()
-    regions = deaths.layout.meanings(*deaths.layout.named("region"), "region")
-    draft.layout.labels = layouts.first_of(
-        draft.layout.labels, {"region": regions} if regions else {}
-    )
-    proposal.complete(draft, (), (1900, 1900))
-    if draft.questions or data is None:
-        return None
-    for role, key in (("country", "iso3"), ("year", "year")):
-        if role in draft.of_this_file or not draft.layout.gives(role):
-            if len(values := data.slices[key].unique()) > 1 or (role == "year" and data.periods):
-                raise InputError(
-                    f"{name} has no column for {role}, but the deaths have several; add one."
-                )
-            draft.layout.values[role] = str(values[0])
-            draft.of_this_file.add(role)
-    figures = people.from_entries(draft.entries(), held, beside_deaths=False)
-    if figures.is_empty():
-        raise InputError(
-            f"{name} gives no population aged {listing(map(age_labels.show, held))}; add those "
-            "ages."
-        )
-    return name, figures
-
-
-def _people_beside(draft: Draft) -> tuple[str, pl.DataFrame] | None:
-    """A population in the table of deaths is used wherever it can be read."""
-    layout = draft.layout
-    kinds = (text for name in layout.named("kind") for text in draft.table[name].texts)
-    if draft.cells().low is None or not (
-        layout.counts("population") or any(text.lower().startswith("pop") for text in kinds)
-    ):
-        return None
-    whole = replace(layout, settings=layout.settings | {"blank": "unknown", "hidden": ""})
-    written = cells.with_counts(
-        cells.data_rows(draft.table, whole, "population"), whole, "population", lenient=True
-    )
-    read = entries.read(written, whole, with_causes=False)
-    return draft.table.name, people.from_entries(
-        read, entries.ages_held(layout), beside_deaths=True
-    )
 
 
 def _with_enough_deaths(data: Dataset, tried: Attempt) -> Dataset:

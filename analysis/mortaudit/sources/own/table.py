@@ -82,6 +82,11 @@ class Column:
         used, codes = distinct(self.codes[rows], len(self.texts))
         return Column(codes, [self.texts[code] for code in used.tolist()])
 
+    def replaced(self, rows: np.ndarray, other: Column) -> Column:
+        """The column with another's texts in the ``rows`` that are true."""
+        codes = np.where(rows, other.codes + len(self.texts), self.codes)
+        return Column(codes, [*self.texts, *other.texts]).take(np.arange(len(codes))).merged()
+
     def carried_down(self, given: np.ndarray, first: str) -> Column:
         """Each row with the text of the last ``given`` row at or above it, or else ``first``."""
         last = np.maximum.accumulate(np.where(given, np.arange(len(given)), -1))

@@ -21,6 +21,7 @@ def counts(draft: Draft) -> None:
         for n in unsaid(draft)
         if all(map(labels.is_blank, table.sample(n)))
         or mostly(draft, n, header.is_count, 0.6)
+        or mostly(draft, n, header.is_annotated, 0.6)
         or (not first_values(draft, n) and any(map(header.is_count, table.sample(n))))
     ]
     numeric = [
@@ -165,7 +166,7 @@ def _records(draft: Draft, numeric: list[str]) -> None:
         f"{name[:40]} has {quoted(first_values(draft, name)[:3])}"
         for name in (possible or rates)[:3]
     )
-    why = "" if possible else " Deaths cannot be counted from rates, shares or thousands."
+    why = "" if possible else " Deaths cannot be counted from rates, running totals or thousands."
     draft.ask(
         f"No column is named deaths, and {shown}.{why}",
         *choices,

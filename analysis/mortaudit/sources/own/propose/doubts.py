@@ -134,6 +134,8 @@ def ages(draft: Draft) -> None:
         return draft.ask(
             f"Ages such as {quoted(numbers[-3:])} may have their unit packed into the first digit.",
             ("each is years, years over 100, months, days, hours or minutes", fixes),
+            *[("they count deaths", draft.words(f"deaths={name}")) for name in cells.labels["age"]]
+            * (cells.low is None),
         )
     meanings = axes.age_meanings(column, cells, layout)
     bands = sorted({band for band in meanings if isinstance(band, Band)})

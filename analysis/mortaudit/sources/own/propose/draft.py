@@ -127,6 +127,11 @@ class Draft:
         return read
 
 
+def where(column: str, label: str) -> str:
+    """The option that keeps a label's rows."""
+    return f"--where {shlex.quote(f'{column}={label}')}"
+
+
 def quoted(texts: Iterable[object], conjunction: str = "and") -> str:
     """``'A', 'B' and 4 more``."""
     shown = [repr(str(text)[:40]) for text in texts]

@@ -13,7 +13,7 @@ from mortaudit.sources.grid import Sheet
 from mortaudit.sources.own import age_labels, cause_labels, labels
 from mortaudit.sources.own.age_labels import Band
 from mortaudit.sources.own.labels import KNOWN, Label
-from mortaudit.sources.own.layout import Layout, look_up
+from mortaudit.sources.own.layout import AXES, Layout, look_up
 
 SEARCHED_ROWS = 60
 _MOST_STACKED = 6
@@ -37,6 +37,11 @@ def usual_roles(name: str) -> dict[str, int]:
 def is_count(text: str) -> bool:
     """Whether a cell holds a number, or a mark in place of one."""
     return bool(labels.digits(text) or labels.bounds(text) or text.startswith("#"))
+
+
+def is_annotated(text: str) -> bool:
+    """Whether a cell holds a number and then a remark, as in ``149 (0.4%)``."""
+    return bool(re.fullmatch(r"[0-9][0-9,. ]* ?[(\[].*", text))
 
 
 def locate(sheet: Sheet, layout: Layout, wanted: Collection[str]) -> range | None:
@@ -88,6 +93,9 @@ def locate(sheet: Sheet, layout: Layout, wanted: Collection[str]) -> range | Non
         header.start and len(header) < _MOST_STACKED and _says_more(top, header, header.start - 1)
     ):
         header = range(header.start - 1, header.stop)
+    below = [cell for row in top[header.stop :][:1] for cell in row if cell]
+    if below and top[header.stop][0] and all(usual_roles(cell).keys() & AXES for cell in below):
+        return range(header.start, header.stop + 1)  # Where pandas names a pivot table's rows.
     return header
 
 

@@ -8,11 +8,15 @@ from collections.abc import Callable
 import numpy as np
 
 from mortaudit.sources.own import labels
-from mortaudit.sources.own.cells import data_rows, relabelled_counts
+from mortaudit.sources.own.cells import NOTE, Cells, data_rows, relabelled_counts
 from mortaudit.sources.own.propose.draft import MOST_SHOWN, Draft
 from mortaudit.sources.own.table import MISSING, Column
 
 _PER_HEAD = re.compile(r"(?i)\b(per|por|pour|je|pro) 1[0., ]{3,}|in thousands|\b000s")
+_HIDING_DASH = re.compile(
+    r"""(dash|(^|[ ("'])-[ :=)"'])[^.;]{0,40}"""
+    "(suppress|confiden|withheld|fewer|less than|<|not available)"
+)
 _AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 
 
@@ -48,6 +52,8 @@ def numbers(draft: Draft) -> None:
                 draft.words(*(f"deaths:{text}=unknown" for text in errors[:MOST_SHOWN])),
             ),
         )
+    if dashes := [text for text in uses if labels.plain(text) == "-"]:
+        _dash(draft, dashes[0], rows, place(dashes[0]))
     figures = {text: digits for text in uses if (digits := labels.digits(text))}
     if not layout.get("decimal"):
         _decimal(draft, figures, uses, place)
@@ -69,6 +75,21 @@ def numbers(draft: Draft) -> None:
                 ("it hides a count under 5 (or give another range)", draft.words("blank=0-4")),
                 ("it could be any count", draft.words("blank=unknown")),
             )
+
+
+def _dash(draft: Draft, dash: str, rows: Cells, place: str) -> None:
+    """A dash is nil, unless a note to the table uses it to hide a count."""
+    table = draft.table
+    notes = table.filled[1].take(rows.left_out.get(NOTE, np.zeros(0, int))).texts
+    said = map(labels.plain, [*notes, *table.parts[0].titles])
+    if note := next(filter(_HIDING_DASH.search, said), None):
+        draft.ask(
+            f"The cell {place} is a dash, and a note says {note[:80]!r}.",
+            ("it hides a count under 5 (or give another range)", draft.words(f"deaths:{dash}=0-4")),
+            ("it means no deaths", draft.words(f"deaths:{dash}=0")),
+        )
+    elif draft.value == "deaths" and not draft.layout.match:
+        draft.remarks.append("A dash is read as no deaths.")
 
 
 def _decimal(

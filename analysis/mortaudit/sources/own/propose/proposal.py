@@ -14,13 +14,14 @@ from mortaudit.sources.own.propose import (
     doubling,
     doubts,
     numbers,
+    regions,
     roles,
     scope,
     unread,
     wonder,
 )
 from mortaudit.sources.own.propose.draft import Draft, quoted
-from mortaudit.sources.own.table import FILE
+from mortaudit.sources.own.table import FILE, SHEET
 
 
 def complete(draft: Draft, countries: Sequence[str] = (), years: Window | None = None) -> None:
@@ -71,7 +72,7 @@ def _from_values(draft: Draft) -> None:
         doubts.sexes,
         doubts.ages,
         unread.check_summed,
-        unread.check_regions,
+        regions.check,
     ):
         check(draft)
     if not layout.gives("year") or (deaths and not layout.gives("cause")):
@@ -107,7 +108,11 @@ def _year_and_country(draft: Draft, countries: Sequence[str], years: Window | No
         layout.values["year"] = f"{years[0]}-{years[1]}"
         draft.of_this_file.add("year")
     else:
-        named = [("it is the year in the file's name", draft.words(f"year={FILE}"))] * dated
+        named = [
+            (f"it is the year in the {name.strip('()')}'s name", draft.words(f"year={name}"))
+            for name in (FILE, SHEET)
+            if all(map(roles.has_one_year, table.sample(name)))
+        ]
         known = (
             "you know it",
             "--years YEAR" if draft.value == "deaths" else draft.words("year=YEAR"),

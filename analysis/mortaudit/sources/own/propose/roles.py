@@ -125,7 +125,7 @@ def pairs(draft: Draft, one: str, other: str) -> set[tuple[str, str]]:
     }
 
 
-def _within(draft: Draft, fine: str, coarse: str) -> bool:
+def within(draft: Draft, fine: str, coarse: str) -> bool:
     """Whether each value of one column goes with a single value of another."""
     both = {pair for pair in pairs(draft, fine, coarse) if not labels.common(pair[0])}
     return len({value for value, _ in both}) >= 0.95 * len(both)
@@ -135,7 +135,7 @@ def choose(draft: Draft, role: str, rivals: Sequence[str]) -> None:
     """Give a role to the first of some columns, and ask if they differ."""
     first, *others = rivals
     draft.layout.columns[first] = role
-    same = [name for name in others if _within(draft, name, first) and _within(draft, first, name)]
+    same = [name for name in others if within(draft, name, first) and within(draft, first, name)]
     if role == "deaths":
         same = [name for name in others if all(a == b for a, b in pairs(draft, name, first))]
     draft.layout.columns |= dict.fromkeys(others, "ignore")
@@ -151,6 +151,10 @@ def choose(draft: Draft, role: str, rivals: Sequence[str]) -> None:
             for n, rest in zip(rivals[:MOST_SHOWN], ignored, strict=False)
         )
         draft.ask(f"More than one column could give the {role}: {shown}.", *choices)
+
+
+def _could_be_count(text: str) -> bool:
+    return header.is_count(text) or header.is_annotated(text)
 
 
 def by_name(draft: Draft) -> None:
@@ -187,7 +191,9 @@ def by_name(draft: Draft) -> None:
             ranks = {
                 name: rank
                 for name, rank in ranks.items()
-                if not first_values(draft, name) or mostly(draft, name, header.is_count, 0.5)
+                if not first_values(draft, name)
+                or mostly(draft, name, _could_be_count, 0.02 if rank else 0.001)
+                or (not rank and not mostly(draft, name, labels.months))
             }
         if (
             not ranks
@@ -223,8 +229,8 @@ def _regions(draft: Draft, names: list[str]) -> None:
     if (
         len(names) > 1
         and count(names[0]) >= 0.9 * count(names[-1])
-        and _within(draft, names[0], names[-1])
-        and _within(draft, names[-1], names[0])
+        and within(draft, names[0], names[-1])
+        and within(draft, names[-1], names[0])
     ):
         names = [max(names, key=lambda name: sum(map(len, draft.table.sample(name))))]
     draft.layout.columns |= dict.fromkeys(names, "region")
@@ -268,21 +274,24 @@ def by_value(draft: Draft) -> None:
             text = table.sample(name)[0]
             if not layout.gives(role) and (role == "region" or READERS[role](text)):
                 layout.columns[name] = role
-    if (
-        (ages := layout.named("age"))
-        and not layout.gives("age_unit")
-        and ages[0] in table.headers
-        and mostly(draft, ages[0], labels.digits)
-    ):
-        position = list(table.headers).index(ages[0])
-        for name in set(list(table.headers)[max(position - 1, 0) : position + 2]) & set(
-            unsaid(draft)
-        ):
-            units = {age_labels.unit(text) for text in first_values(draft, name)}
-            if (
-                re.search("(?i)unit|unid|tiempo", name) and len(set(first_values(draft, name))) > 1
-            ) or ("years" in units and None not in units):
-                layout.columns[name] = "age_unit"
+    _age_unit(draft)
+
+
+def _age_unit(draft: Draft) -> None:
+    """Beside ages in numbers, a column of units: by its words, or by its name and its place."""
+    layout, headers = draft.layout, list(draft.table.headers)
+    ages = [name for name in layout.named("age") if name in headers]
+    if not ages or layout.gives("age_unit") or not mostly(draft, ages[0], labels.digits):
+        return
+    for name in unsaid(draft):
+        values = set(first_values(draft, name))
+        units, beside = (
+            set(map(age_labels.unit, values)),
+            abs(headers.index(name) - headers.index(ages[0])) == 1,
+        )
+        worded = "years" in units and None not in units and (beside or max(map(len, values)) > 1)
+        if worded or (beside and len(values) > 1 and re.search("(?i)unit|unid|tiempo", name)):
+            layout.columns[name] = "age_unit"
 
 
 def as_band(text: str) -> str | None:
@@ -322,7 +331,8 @@ def around(draft: Draft) -> None:
         texts = [
             text for text in (rows.texts if rows else table.sample(name)) if not labels.common(text)
         ]
-        for role, test in (BY_VALUE | {"year": has_one_year}).items():
+        sexed = {} if name == HEADING else {"sex": labels.sex_within}
+        for role, test in (BY_VALUE | {"year": has_one_year} | sexed).items():
             if (
                 texts
                 and not layout.gives(role)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from math import ceil, log
@@ -24,6 +25,7 @@ from mortaudit.sources.own.propose.draft import Draft
 from mortaudit.sources.own.table import Column
 
 _TELLING = KNOWN["every_age"]["expected_deaths"]
+_RANKED = re.compile(r"^(cause.)?rank(ing)?$|\btop.?([0-9]|ten|five)|leading.causes")
 
 
 def holds_every_cause(present: Codes, revision: int, by_ranges: bool) -> bool:
@@ -95,6 +97,14 @@ def covers(draft: Draft) -> None:
         draft.remarks.append(
             f"Suicide is the publisher's own row, of {cause_labels.own_suicide_codes(text)}."
         )
+    if read.cells.low is not None and listed and _is_ranked(draft) and not layout.get("footer"):
+        draft.work_out("selected", "yes")
+        draft.work_out("hidden", "any")
+        if "hidden" in draft.of_this_file:
+            draft.remarks.append(
+                "The causes are ranked, so others may be left out; if none is, add --columns "
+                "hidden=none."
+            )
     if is_list and not (layout.get("covers") and layout.get("footer")):
         residual = [text for text in written if labels.says("residual", labels.plain(text))]
         leading = len(leaves) > 2 and (residual or not complete) and _has_gaps(read)
@@ -119,6 +129,12 @@ def covers(draft: Draft) -> None:
             f"The file is read as an extract, of {shorten(shown, 60)}: other causes, and all "
             f"causes together, are unknown.{advice}"
         )
+
+
+def _is_ranked(draft: Draft) -> bool:
+    """Whether a column or a title says that the rows are only the leading causes."""
+    said = [*draft.table.headers, *draft.table.parts[0].titles]
+    return not draft.layout.match and any(_RANKED.search(labels.plain(text)) for text in said)
 
 
 def _has_gaps(read: Entries) -> bool:

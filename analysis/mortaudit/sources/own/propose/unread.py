@@ -1,9 +1,8 @@
-"""Proposing what to do with the columns that no role reads, and with nested regions."""
+"""Proposing what to do with the columns that no role reads."""
 
 from __future__ import annotations
 
 import re
-import shlex
 
 import numpy as np
 import polars as pl
@@ -11,15 +10,17 @@ import polars as pl
 from mortaudit.core.errors import InputError
 from mortaudit.sources.own import labels
 from mortaudit.sources.own.cells import Cells, data_rows, relabelled
-from mortaudit.sources.own.labels import KNOWN, Label
+from mortaudit.sources.own.labels import Label
 from mortaudit.sources.own.layout import look_up
 from mortaudit.sources.own.propose import header
-from mortaudit.sources.own.propose.draft import MOST_SHOWN, Draft, quoted
+from mortaudit.sources.own.propose.draft import MOST_SHOWN, Draft, quoted, where
 from mortaudit.sources.own.propose.partition import Levels
 from mortaudit.sources.own.table import FILE, HEADING, SHEET, Column, combined
 
 _MANY_REPEATS = 0.2
-_BASES = re.compile("(?i)resid|occurr|ocurr|ocorr|regist")
+_BASES = re.compile(
+    "(?i)resid|occurr|ocurr|ocorr|regist|final|provisi|prelimin|revised|underlying|contribut|multiple"
+)
 
 
 def filters(draft: Draft) -> None:
@@ -81,7 +82,8 @@ def filters(draft: Draft) -> None:
             draft.remarks.append(f"The table is limited to {name.strip('()')}: {limits[0][:80]}.")
 
 
-def _labelling(cells: Cells, but: str = "") -> list[Column]:
+def labelling(cells: Cells, but: str = "") -> list[Column]:
+    """The columns of labels, apart from one column or role."""
     return [
         column
         for role, columns in cells.labels.items()
@@ -123,7 +125,7 @@ def summed(draft: Draft) -> None:
         rows = data_rows(table, layout, draft.value)
         at = rows.positions(np.arange(len(rows)))
         columns = {name: table[name].take(at) for name in unsaid}
-        cell, size = combined(_labelling(rows), len(rows))
+        cell, size = combined(labelling(rows), len(rows))
         counts = [table[name].take(at) for name in layout.counts(draft.value)]
         for name in sorted(
             unsaid, key=lambda name: (name not in table.headers, len(columns[name].texts))
@@ -166,7 +168,22 @@ def summed(draft: Draft) -> None:
                 ("they are printed twice", draft.words("repeats=once")),
                 ("a column tells them apart", draft.words("sum=COLUMN")),
             )
+    else:
+        _mentions(draft, unsaid)
     layout.columns |= {name: "ignore" for name in unsaid if name not in layout.columns}
+
+
+def _mentions(draft: Draft, unsaid: list[str]) -> None:
+    """Records may have a row for each cause on a certificate."""
+    for name in unsaid:
+        texts = sorted(set(draft.table.sample(name)))
+        underlying = [text for text in texts if re.fullmatch("(?i)underlying( cause)?|ucod", text)]
+        if underlying and len(texts := draft.table[name].texts) > 1:
+            draft.ask(
+                f"The column {name[:40]} has {quoted(texts)}, so a death may have several rows.",
+                ("so", where(name, underlying[0]) + " " + draft.words("area=whole")),
+                ("each row is another death", draft.words(f"ignore={name}")),
+            )
 
 
 def check_summed(draft: Draft) -> None:
@@ -177,7 +194,7 @@ def check_summed(draft: Draft) -> None:
         if cells.low is None or look_up(dict.fromkeys(draft.layout.listed("disjoint")), [name]):
             continue
         levels, asked = (
-            Levels.of(cells, cells.labels["sum"][name], _labelling(cells, name)),
+            Levels.of(cells, cells.labels["sum"][name], labelling(cells, name)),
             len(draft.questions),
         )
         if not _totals_named(draft, name, levels):
@@ -204,7 +221,7 @@ def check_summed(draft: Draft) -> None:
 def _copies(cells: Cells) -> int | None:
     """A row that repeats the count of another with its labels, if too many do for chance."""
     sums = cells.labels["sum"].values()
-    rows = pl.DataFrame({"cell": combined(_labelling(cells, "sum"), len(cells))[0], "n": cells.low})
+    rows = pl.DataFrame({"cell": combined(labelling(cells, "sum"), len(cells))[0], "n": cells.low})
     rows = rows.with_row_index().filter(~np.any([c.map("total".__eq__) for c in sums], axis=0))
     # Two of k counts near n are equal by a chance of about k / (4 sqrt n).
     beside = pl.len().over("cell")
@@ -213,10 +230,6 @@ def _copies(cells: Cells) -> int | None:
     if again.height < max(3, (telling.height - telling["cell"].n_unique()) / 3):
         return None
     return int(cells.positions(again["index"].to_numpy())[0])
-
-
-def _where(draft: Draft, name: str, level: str) -> str:
-    return f"--where {shlex.quote(f'{name}={level}')}"
 
 
 def _totals_named(draft: Draft, name: str, levels: Levels) -> bool:
@@ -269,11 +282,9 @@ def _check_levels(draft: Draft, name: str, levels: Levels, cells: Cells) -> None
         fault = f"{quoted(twins or names)} may count the same deaths"
     else:
         return
-    choices = [
-        (f"you want {level[:40]}", _where(draft, name, level)) for level in kept[:MOST_SHOWN]
-    ]
+    choices = [(f"you want {level[:40]}", where(name, level)) for level in kept[:MOST_SHOWN]]
     if not kept and not rates:
-        choices = [("so", " ".join(_where(draft, f"{name}!", group) for group in groups))]
+        choices = [("so", " ".join(where(f"{name}!", group) for group in groups))]
     if name in (FILE, SHEET, HEADING):
         choices.append(("they are regions", draft.words(f"region={name}")))
     if rates and not kept:
@@ -286,78 +297,12 @@ def _check_levels(draft: Draft, name: str, levels: Levels, cells: Cells) -> None
     )
 
 
-def check_regions(draft: Draft) -> None:
-    """Find a nation among its regions, and ask about any other region that may hold some."""
-    layout, cells = draft.layout, draft.cells()
-    columns = cells.labels.get("region", {})
-    if (
-        cells.low is None
-        or not columns
-        or look_up(dict.fromkeys(layout.listed("disjoint")), [*columns, "region"])
-    ):
-        return
-    name, column = list(columns.items())[-1]
-    levels = Levels.of(cells, column, _labelling(cells, "region"))
-    totals = [level for level in levels.names if labels.common(level) is Label.TOTAL]
-    levels = levels.without([*totals, *look_up(layout.holds, levels.names)])
-    if not levels.names:
-        return
-    largest, given = (
-        levels.largest(),
-        {
-            labels.country(text)
-            for texts in (cells.column("country") or Column(column.codes, [])).texts
-            for text in texts
-        },
-    )
-    level, rest = levels.names[largest], levels.others(largest)
-    nation = len(level) > 2 and labels.country(level)
-    is_sum = bool(rest) and levels.is_sum(largest, rest)
-    is_own = nation and (nation in given or not given) and nation not in KNOWN["namesakes"]
-    if nation and (
-        (is_sum and (len(rest) > 1 or is_own))
-        or (is_own and (nation in given or not rest) and levels.overshoot(largest) <= 1.05)
-    ):
-        draft.mean(name, [level], "total")
-        if not given:
-            layout.values["country"] = nation
-            draft.of_this_file |= {"country", f"{name}:{level}"}
-        draft.remarks.append(f"The region {level[:40]} is read as the whole country.")
-        levels, is_sum, totals = levels.without([level]), False, [level]
-    # A region that is said to lie within another can hold none from outside it.
-    groups = {
-        group: parts
-        for group, parts in levels.subtotals().items()
-        if all(group not in held or {*parts} <= {*held} for held in layout.holds.values())
-    }
-    if (
-        not groups
-        and not totals
-        and len(rest) > 1
-        and (is_sum or (is_own and levels.overshoot(largest) <= 1.05))
-    ):
-        groups = {level: [levels.names[n] for n in rest]}
-    if groups:
-        everything = set(levels.names) - {part for parts in groups.values() for part in parts}
-        answers = [
-            f"region:{group}=total" if everything == {group} else f"holds:{group}={'|'.join(parts)}"
-            for group, parts in groups.items()
-        ]
-        group, parts = next(iter(groups.items()))
-        draft.ask(
-            f"Among the regions, {quoted(groups)} may be the sum of others: one cell has "
-            f"{levels.shown([group, *parts])}.",
-            ("so", draft.words(*answers)),
-            ("no region holds another", draft.words("disjoint=region")),
-        )
-
-
 def check_unknown(draft: Draft, role: str, column: Column, vague: list) -> None:
     """A label that names no sex, age or cause may be their total."""
     cells = draft.cells()
     if cells.low is None or not vague or len(column.texts) < 2:
         return
-    levels = Levels.of(cells, column, _labelling(cells, role))
+    levels = Levels.of(cells, column, labelling(cells, role))
     largest = levels.largest()
     label = levels.names[largest]
     if label not in vague or draft.is_said(role, label[-1]) or levels.overshoot(largest) > 3:
