@@ -139,7 +139,8 @@ def _is_ranked(draft: Draft) -> bool:
 
 def _has_gaps(read: Entries) -> bool:
     """Whether a list lacks cells that are too large to be zeros, as one of leading causes does."""
-    frame = read.frame.filter(pl.col("cause") != TOTAL)
+    is_given = (pl.col("low") > 0) | (pl.col("high") == 0)  # A blank cell is a gap too.
+    frame = read.frame.filter(pl.col("cause") != TOTAL, is_given)
     listed = frame.group_by(key for key in read.axes if key != "cause").len()["len"]
     if (listed == frame["cause"].n_unique()).all():
         return False
