@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from math import inf
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from mortaudit.codes.ranges import Codes
 from mortaudit.sources.own import age_labels, causes, entries
 from mortaudit.sources.own.age_labels import Band
 from mortaudit.sources.own.axes import TOTAL
+from mortaudit.sources.own.cause_labels import NO_CODE
 from mortaudit.sources.own.entries import PLACE, UNIT, Entries, at
 from mortaudit.sources.own.table import Column
 
@@ -35,6 +37,27 @@ class Extent:
             and self.layout.get("absent") != "unknown"
             and self.layout.get("repeats") != "once"
         )
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The entries. A ranking's other causes differ by cell, so they give only its total."""
+        frame, tree = self.entries.frame, self.trees["cause"]
+        if self.layout.get("hidden") != "any" or tree.heights[TOTAL] > 1:
+            return frame
+        residual = [
+            node
+            for written, node in zip(tree.column.texts, tree.nodes.tolist(), strict=True)
+            if node and tree.values[node].text != NO_CODE
+            if not any(causes.readings(text, self.layout) for text in written)
+        ]
+        is_other = pl.col("cause").is_in(residual)
+        cells = frame.filter(pl.col("cause") != TOTAL).group_by(*self.trees.keys() - {"cause"})
+        sums = cells.agg(pl.sum("low", "high"), pl.col("row").filter(is_other).min())
+        # A printed total may show that rows are left out of the other causes too.
+        high = pl.lit(inf) if TOTAL in tree.nodes else pl.col("high")
+        totals = sums.drop_nulls("row").with_columns(cause=TOTAL, high=high)
+        both = pl.concat([frame.filter(~is_other), totals], how="diagonal_relaxed")
+        return both.unique(list(self.trees), keep="first", maintain_order=True)
 
     @cached_property
     def places(self) -> pl.DataFrame:

@@ -25,7 +25,7 @@ def with_hidden(
     extent: Extent, opened: Opened, asked: Sequence[CodeSet]
 ) -> tuple[pl.DataFrame, bool]:
     """The entries, with one for each that is left out; and whether every one could be listed."""
-    frame, keys = extent.entries.frame, list(extent.trees)
+    frame, keys = extent.frame, list(extent.trees)
     cells = _hidden_cells(extent, opened, asked) if extent.hidden else frame.clear()
     unknown = []
     if extent.layout.get("absent") == "unknown":
@@ -63,7 +63,7 @@ def _hidden_cells(extent: Extent, opened: Opened, asked: Sequence[CodeSet]) -> p
     """Each cause that the question needs in every cell, and their total; None if too many."""
     tree, others = extent.trees["cause"], [key for key in extent.trees if key != "cause"]
     # A subtotal is small where it is left out only if the table prints it for single cells.
-    finest = extent.entries.frame.filter(at(extent.trees[key].heights, key) == 0 for key in others)
+    finest = extent.frame.filter(at(extent.trees[key].heights, key) == 0 for key in others)
     printed = {*finest["cause"].unique(), *tree.nodes[tree.heights[tree.nodes] == 0].tolist()}
     usable = {node for node in printed if not opened["cause"][node]}
     wanted = [(r, one.codes.get(r, Codes())) for one in asked for r in extent.revisions]
@@ -74,7 +74,7 @@ def _hidden_cells(extent: Extent, opened: Opened, asked: Sequence[CodeSet]) -> p
         and any(extent.codes(node, r) & codes for r, codes in wanted)
     ]
     cells = (
-        extent.entries.frame.select(others).unique().with_columns(high=inf)
+        extent.frame.select(others).unique().with_columns(high=inf)
         if extent.hidden == inf
         else _small_cells(extent, opened)
     )

@@ -111,7 +111,8 @@ class Levels:
         for whole in np.argsort(self.low.max(axis=1), kind="stable").tolist():
             # A subtotal may be printed in only some cells.
             totals = self.low[:, self.low[whole] > 0].sum(axis=1)
-            smaller = [n for n in free if n != whole and 0 < totals[n] <= 1.05 * totals[whole]]
+            fits = (totals <= 1.05 * totals[whole]) & ((totals > 0) | self.slack.any(axis=1))
+            smaller = [n for n in free if n != whole and fits[n]]
             tried = 2.0 ** len(smaller) if len(smaller) <= _ALL_SUBSETS else len(smaller) ** 2.0
             for parts in self._candidates(whole, smaller, totals):
                 if (
@@ -120,10 +121,20 @@ class Levels:
                     and self.is_sum(whole, parts)
                     and self._chance(whole, parts) * tried * len(totals) < _CHANCE
                 ):
+                    parts = self._completed(whole, parts, smaller)
                     groups[self.names[whole]] = [self.names[n] for n in parts]
                     free = [n for n in free if n not in parts]
                     break
         return groups
+
+    def _completed(self, whole: int, parts: list[int], smaller: list[int]) -> list[int]:
+        """The parts, with any small level that always fits in what they leave of the whole."""
+        low = self.low[:, self.low[whole] > 0]
+        for n in smaller:
+            left = (low[whole] - low[parts].sum(axis=0))[low[n] > 0]
+            if n not in parts and len(left) and (left >= low[n][low[n] > 0]).all():
+                parts = sorted([*parts, n])
+        return parts
 
     def _candidates(
         self, whole: int, smaller: list[int], totals: np.ndarray
