@@ -156,6 +156,13 @@ def units(cells: Cells) -> Column:
     return Column.zipped([country, year])
 
 
+def side_by_side(cells: Cells, layout: Layout) -> Column:
+    """Which entries could count the same deaths: a country's, in a year or a total over years."""
+    if "year" in cells.labels and years(cells, layout).has_totals:
+        return cells.column("country") or Column.constant((NO_COUNTRY,), len(cells))
+    return units(cells)
+
+
 def finest(meanings: Sequence[Any]) -> Any:
     """What the labels in several columns mean together: the last that is no total."""
     return next((one for one in reversed(meanings) if one is not Label.TOTAL), Label.TOTAL)
@@ -338,5 +345,5 @@ def ages(cells: Cells, layout: Layout, *more: Band | Label) -> tuple[Axis, list[
     if cells.low is None:
         return axis, []
     groups = [node for node, codes in spans.items() if codes.size >= 8760]
-    parents, overlaps = axis.relations(spans, groups, units(cells))
+    parents, overlaps = axis.relations(spans, groups, side_by_side(cells, layout))
     return axis.under(parents), overlaps

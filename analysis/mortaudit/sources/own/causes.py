@@ -215,6 +215,8 @@ def axis_of(cells: Cells, layout: Layout) -> tuple[Axis, list[tuple[int, int]]]:
     if layout.get("categories") == "totals":
         groups += sorted(set(categories(axis).values()))
     parents, overlaps = (
-        axis.relations(spans_of(axis), groups, axes.units(cells)) if groups else ({}, [])
+        axis.relations(spans_of(axis), groups, axes.side_by_side(cells, layout))
+        if groups
+        else ({}, [])
     )
     return axis.under(parents), overlaps
