@@ -65,9 +65,13 @@ def queries(table, number=3):
         yield cause, causes[cause], [a for a in AXES[:-1] if a in table.leaves and table.pick(0, 1)]
 
 
+def text(label):
+    return str(label).replace("–", "-").capitalize()
+
+
 def positions(table, axis, label):
     """The true cells that a result's label stands for. Unknown stands for any that has no row."""
-    label = str(label).replace("–", "-").capitalize()
+    label = text(label)
     printed = {row.labels[axis] for row in table.rows} if label in VAGUE else table.leaves[axis]
     unseen = [n for n, leaf in enumerate(table.leaves[axis]) if leaf not in printed]
     return unseen if label in VAGUE else [*table.meanings[axis][label]]
@@ -90,6 +94,12 @@ def check(table, data, exact=False):
         every = [list(range(size)) for size in table.deaths.shape[:-1]]
         reached = np.zeros(table.deaths.shape, bool)
         for row in found.to_dict("records"):
+            if (
+                "age" in by
+                and table.said
+                and text(row["age"]) not in [*VAGUE, *table.meanings["age"]]
+            ):
+                continue  # Ages with no row at all come in bands that the truth does not have.
             named = zip(AXES, every, strict=False)
             held = [*(positions(table, a, row[a]) if a in by else all_ for a, all_ in named), codes]
             if "year" not in by and str(row["years"]).isdigit():
@@ -98,7 +108,7 @@ def check(table, data, exact=False):
             about = f"{cause} by {by}: {truth} ± {allowed}, but {row}"
             low, high = (row.get(bound, row["deaths"]) for bound in ("deaths_min", "deaths_max"))
             assert pd.isna(low) or low <= truth + allowed, about
-            if not any(str(row[axis]).capitalize() in VAGUE for axis in by):
+            if not any(text(row[axis]) in VAGUE for axis in by):
                 assert pd.isna(high) or high >= truth - allowed, about
                 assert pd.isna(row["deaths"]) or abs(row["deaths"] - truth) <= allowed, about
                 assert not exact or (pd.notna(row["deaths"]) and low == high), about
