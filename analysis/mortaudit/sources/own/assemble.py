@@ -63,7 +63,12 @@ class Assembly(Extent):
         whole = listed
         if self.every_cause and opened["cause"].any():
             whole = self._counted(self.opened(by, [ALL]), [ALL])[0]
-        return self._table(listed, whole, self._closed(self.places, opened).unique()), mismatches
+        places = self._closed(self.places, opened)
+        if not opened["year"][TOTAL]:  # Deaths of no known region or sex may be of any year.
+            is_vague = (pl.col(key).is_in(self.trees[key].vague) for key in ("region", "sex"))
+            vague = listed.filter(pl.any_horizontal(is_vague)).select(PLACE).drop("year")
+            places = pl.concat([places, vague.join(places[UNIT], "country")], how="diagonal")
+        return self._table(listed, whole, places.unique()), mismatches
 
     def _counted(
         self, opened: Opened, asked: Sequence[CodeSet]

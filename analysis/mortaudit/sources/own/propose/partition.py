@@ -128,11 +128,16 @@ class Levels:
         return groups
 
     def _completed(self, whole: int, parts: list[int], smaller: list[int]) -> list[int]:
-        """The parts, with any small level that always fits in what they leave of the whole."""
-        low = self.low[:, self.low[whole] > 0]
+        """The parts, with any level too small to be missed that brings their sum nearer."""
+        exact = (self.low[whole] > 0) & (self.slack[whole] == 0)
+        low, slack = self.low[:, exact], self.slack[:, exact]
+
+        def misfit(some: list[int]) -> float:
+            left = low[whole] - low[some].sum(axis=0)
+            return float(((left - np.clip(left, 0, slack[some].sum(axis=0))) ** 2).sum())
+
         for n in smaller:
-            left = (low[whole] - low[parts].sum(axis=0))[low[n] > 0]
-            if n not in parts and len(left) and (left >= low[n][low[n] > 0]).all():
+            if n not in parts and misfit([*parts, n]) < 0.9 * misfit(parts):
                 parts = sorted([*parts, n])
         return parts
 
