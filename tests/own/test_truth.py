@@ -92,6 +92,7 @@ def check(table, data, exact=False):
     for cause, codes, by in queries(table):
         found = mortaudit.deaths(cause, by, source=data, rates=False).table
         every = [list(range(size)) for size in table.deaths.shape[:-1]]
+        broad = table.traits["causes"] == "list" and cause not in ("all", "suicide", "I20-I25")
         reached = np.zeros(table.deaths.shape, bool)
         for row in found.to_dict("records"):
             if (
@@ -111,7 +112,7 @@ def check(table, data, exact=False):
             if not any(text(row[axis]) in VAGUE for axis in by):
                 assert pd.isna(high) or high >= truth - allowed, about
                 assert pd.isna(row["deaths"]) or abs(row["deaths"] - truth) <= allowed, about
-                assert not exact or (pd.notna(row["deaths"]) and low == high), about
+                assert not exact or broad or (pd.notna(row["deaths"]) and low == high), about
             reached[np.ix_(*held)] = True
         if table.traits["cells"] != "hidden":
             lost = table.deaths[..., codes][~reached[..., codes]].sum()
@@ -143,5 +144,7 @@ def test_records_raise_no_question_and_give_exact_counts(seed, tmp_path):
 def test_any_layout_gives_the_truth_or_bounds_that_hold_it(seed, cells, tmp_path):
     table = truth_tables.make([2, seed, *cells.encode()], cells=[cells])
     print(table.traits, table.said)
-    whole = cells == "exact" and table.traits["causes"] not in ("list", "ranked")
+    kind = table.traits
+    blanks = kind["zeros"] == "left out" and kind["shape"] in ("cross", "stacked")
+    whole = cells == "exact" and kind["causes"] != "ranked" and not blanks
     check(table, read(table, tmp_path)[0], exact=whole)

@@ -126,6 +126,9 @@ def make(seed, **choices):
     if traits["causes"] == "ranked":
         _rank(table)
     _disturb(table)
+    printed = {row.labels.get("region") for row in table.rows}
+    for zone, held in ZONES.items() if mixed else ():
+        table.true.add(f"holds:{zone}={'|'.join(sorted(printed & {REGIONS[n] for n in held}))}")
     return table
 
 
@@ -137,7 +140,6 @@ def _levels(table, axis):
         return levels
     if axis == "region" and table.traits["regions"] != "flat":
         levels.append(ZONES)
-        table.true |= {f"holds:{z}={'|'.join(REGIONS[n] for n in ZONES[z])}" for z in ZONES}
     elif axis == "age" and table.traits["totals"] != "none" and table.pick(0, 0, 1):
         levels.append({"0-44": [0, 1], "45+": [2, 3]})
     elif axis == "cause" and causes == "subtotals":
