@@ -79,11 +79,14 @@ def positions(table, axis, label):
 
 def perturbation(table, held):
     """The most by which the printed counts within some cells are off; with no cells, any are."""
-    inside = (
+    broad = table.traits["causes"] in ("list", "ranked")  # Then one row may hold several causes.
+    places = (
         row
         for row in table.rows
-        if row.noise and all({*own} <= {*of} for own, of in zip(row.held, held, strict=True))
+        if row.noise and all({*row.held[n]} <= {*held[n]} for n in range(len(AXES) - 1))
     )
+    codes = {*held[-1]}
+    inside = (r for r in places if codes >= {*r.held[-1]} or (broad and codes & {*r.held[-1]}))
     return sum(abs(row.noise) for row in (inside if all(held) else table.rows))
 
 
@@ -103,7 +106,11 @@ def check(table, data, exact=False):
                 continue  # Ages with no row at all come in bands that the truth does not have.
             named = zip(AXES, every, strict=False)
             held = [*(positions(table, a, row[a]) if a in by else all_ for a, all_ in named), codes]
-            if "year" not in by and str(row["years"]).isdigit():
+            if (
+                "year" not in by
+                and str(row["years"]).isdigit()
+                and not positions(table, "year", "unknown")
+            ):
                 held[0] = positions(table, "year", row["years"])
             truth, allowed = table.count(held), perturbation(table, held)
             about = f"{cause} by {by}: {truth} ± {allowed}, but {row}"
