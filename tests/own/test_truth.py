@@ -28,8 +28,10 @@ CLEAN = {
 def true_choice(question, table):
     """The options of the one choice that is right, as pairs such as --where, Basis=Residence."""
     for _, words in question.choices:
-        # A blank's range is the user's to adjust.
+        # Ranges and capitals are the user's to fill in.
         words = words.replace("blank=0-4", "blank=0-9")
+        for answer in table.true:
+            words = words.replace(f"{answer.partition('=')[0]}=REGION|REGION", answer)
         words = shlex.split(words.replace("COLUMN!=LABEL", "Region!=Lowlands|Uplands"))
         if all(in_order(answer) in table.true for answer in words[1::2]):
             return list(zip(words[::2], words[1::2], strict=True))

@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from mortaudit.sources.own import axes, cause_labels, causes
+from mortaudit.sources.own.entries import at
+from mortaudit.sources.own.layout import look_up
 from mortaudit.sources.own.propose.draft import Draft, quoted
 
 
@@ -79,4 +81,24 @@ def repeats(draft: Draft) -> None:
         draft.work_out("repeats", "once")
         draft.remarks.append(
             "Rows that have the labels and the counts of another are counted once."
+        )
+
+
+def regions_in_totals(draft: Draft) -> None:
+    """A region that is printed only in totals, and never beside the others, may hold some."""
+    read, layout = draft.entries(), draft.layout
+    region, others = read.axes["region"], [key for key in read.axes if key != "region"]
+    names = [*read.cells.labels.get("region", ()), "region"]
+    if not read.has_totals or look_up(dict.fromkeys(layout.listed("disjoint")), names):
+        return
+    frame = read.frame.filter(at(region.heights, "region") == 0, pl.col("low") > 0)
+    margins = frame.select("region", *(at(read.axes[key].heights, key) for key in others)).unique()
+    finest = margins.filter(pl.sum_horizontal(others) == 0)
+    beside = margins.join(margins.join(finest, "region", "semi"), others, "semi")
+    apart = margins.join(beside, "region", "anti")["region"].unique().sort()
+    if finest.height and (groups := [region.values[n] for n in apart if n not in region.vague]):
+        draft.ask(
+            f"Among the regions, {quoted(groups)} may hold others, being printed only in totals.",
+            ("so", draft.words(*(f"holds:{group}=REGION|REGION" for group in groups))),
+            ("no region holds another", draft.words("disjoint=region")),
         )

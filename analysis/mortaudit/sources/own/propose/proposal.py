@@ -85,6 +85,7 @@ def _from_values(draft: Draft) -> None:
         coding.categories(draft)
     doubling.overlaps(draft)
     doubling.repeats(draft)
+    doubling.regions_in_totals(draft)
     if deaths:
         for check in (scope.covers, scope.ages, scope.places):
             check(draft)
