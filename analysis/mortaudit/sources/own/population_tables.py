@@ -144,7 +144,7 @@ def _check_thousands(draft: Draft, titles: Sequence[str] = ()) -> None:
 
 def _check_shared(draft: Draft, written: cells.Cells) -> None:
     """A population that is the same in every sex or age may be that of all of them."""
-    shared, figures = [], np.zeros(0)
+    shared, figures = list[str](), np.zeros(0)
     for role in (role for role in ("sex", "age") if role in written.labels):
         others = [combined(labelling(written, role), len(written))[0], written.low]
         rows = pl.DataFrame(others, ["cell", "people"], orient="col").filter(pl.col("people") > 0)

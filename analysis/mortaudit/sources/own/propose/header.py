@@ -168,6 +168,8 @@ def read_piece(text: str) -> Mapping[str, str] | None:
         return {"year": text}
     if re.search("[a-z]", words) and cause_labels.readings(text):
         return {"cause": text}
+    if words[0] in "([" and age_labels.band(text):
+        return {"age": text}
     if re.fullmatch("[a-z]{3,10}", words) and words in _MONTH_NAMES:
         return {"month": text}
     said, rest = {}, []

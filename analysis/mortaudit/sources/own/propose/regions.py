@@ -47,7 +47,7 @@ def _rolled_up(draft: Draft, columns: list[str], name: str) -> None:
     def in_line(path: tuple[str, ...]) -> bool:
         outer, inner = path[:position], path[position + 1 :]
         named = all(text and labels.common(text) is not Label.TOTAL for text in outer)
-        return named and all(labels.common(text) is Label.TOTAL for text in inner)
+        return named and all(not text or labels.common(text) is Label.TOTAL for text in inner)
 
     def is_suspect(path: tuple[str, ...]) -> bool:
         return path[position] in ("", *path[:position])
@@ -63,14 +63,20 @@ def _rolled_up(draft: Draft, columns: list[str], name: str) -> None:
     whole = levels.names.index("True")
     if len(levels.names) == 1 or not 0.8 < levels.overshoot(whole) < 1.25:
         return
+    meant = [(name, text) for text in suspects]
+    meant += [(inner, "") for inner in columns[position + 1 :] if "" in suspects]
     if levels.is_sum(whole, levels.others(whole)) and levels.low.shape[1] > 2:
-        draft.mean(name, suspects, "total")
+        for owner, text in meant:
+            draft.mean(owner, [text], "total")
         draft.remarks.append(f"In {name[:40]}, the rows of {quoted(suspects)} are subtotals.")
     else:
         draft.ask(
             f"In {name[:40]}, the rows of {quoted(suspects)} have about as many deaths as the "
             "rest.",
-            ("they are subtotals", draft.words(*(f"{name}:{text}=total" for text in suspects))),
+            (
+                "they are subtotals",
+                draft.words(*(f"{owner}:{text}=total" for owner, text in meant)),
+            ),
             ("no region holds another", draft.words("disjoint=region")),
         )
 
