@@ -162,8 +162,9 @@ def test_the_numbers_of_a_lists_rows_are_not_taken_for_codes(cli, counted):
     asked = cli("deaths", "--from", "list-numbers.csv")
     assert asked.status == 2
     assert "If they number the rows of a list, add --columns list=own" in asked.err
+    assert "--columns cause:NUMBER=CODES" in asked.err
     codes = {0: "A00-Y89", 94: "X60-X84"} | {n: f"C{n - 95:02}" for n in range(95, 105)}
-    answers = [f"--columns=cause:{number}={text}" for number, text in codes.items()]
+    answers = ["--columns=list=own", *(f"--columns=cause:{n}={text}" for n, text in codes.items())]
     for cause, deaths in (("suicide", 100), ("all", 1100)):
         assert bounds(counted("--from", "list-numbers.csv", "--cause", cause, *answers)) == [deaths]
 

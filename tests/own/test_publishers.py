@@ -203,6 +203,15 @@ INVENTED = {
         "year",
         {2019: 23, 2020: 20},
     ),
+    "ihme": (
+        "measure,location,sex,age,cause,metric,year,val,upper,lower\n"
+        "Deaths,Malta,Male,All ages,Self-harm,Number,2020,20.5,25.1,16.2\n"
+        "Deaths,Malta,Female,All ages,Self-harm,Number,2020,4.25,6.3,3.1\n"
+        "Deaths,Malta,Male,All ages,Self-harm,Rate,2020,9.3,11.4,7.4\n"
+        "Incidence,Malta,Male,All ages,Self-harm,Number,2020,120.5,150.2,99.1\n",
+        "sex",
+        {"male": 20.5, "female": 4.25},
+    ),
     "mexico-inegi": (
         "ent_resid,causa_def,sexo,edad,anio_ocur,anio_regis\n14,X700,1,4025,2019,2020\n"
         "14,X680,2,4017,2020,2020\n09,P220,1,2003,2020,2020\n09,I219,2,4998,2020,2020\n",

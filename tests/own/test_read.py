@@ -10,6 +10,7 @@ import pytest
 
 import mortaudit
 import simulated_deaths
+from mortaudit.suicide.methods import gather_evidence, open_data
 
 COUNTS = pd.DataFrame(
     [
@@ -123,13 +124,14 @@ def test_a_data_set_gives_what_its_source_does(records, analysis, options):
         assert again.summary() == expected.summary()
 
 
-def test_methods_takes_a_data_set(records):
-    data = mortaudit.read(records, country=simulated_deaths.COUNTRY)
-    options = {"country": simulated_deaths.COUNTRY, "years": (2018, 2019), "model": "naive"}
-    pd.testing.assert_frame_equal(
-        mortaudit.methods(source=data, **options).table,
-        mortaudit.methods(source=records, **options).table,
+def test_a_data_set_gives_methods_the_evidence_that_its_source_does(records):
+    country, years = simulated_deaths.COUNTRY, (2018, 2019)
+    sources = records, mortaudit.read(records, country=country), records.head(50_000)
+    direct, reused, fewer = (
+        gather_evidence(open_data(source, None, years, country=country), years).input_hash
+        for source in sources
     )
+    assert direct == reused != fewer
 
 
 def test_a_data_set_is_not_read_again():
