@@ -26,9 +26,13 @@ def _ask_meaning(draft: Draft, role: str, column: Column, meanings: list, forms:
         return None
     deaths = cells.deaths_by(column)
     lost = deaths[[meaning is None for meaning in meanings]].sum()
+    # A word in one row of many, with few deaths, is mistyped. One that recurs may be a total.
+    once = column.map(unclear.__contains__).sum() == len(unclear)
+    mistyped = once and len(cells) >= 10 * len(column.texts) and lost < 0.001 * deaths.sum()
     worded = (
         cells.low is not None
         and lost > 0
+        and not mistyped
         and any(re.search(r"[^\W\d]{2}", text[-1]) for text in unclear)
     )
     if worded or lost > max(MOST_SLIPS * deaths.sum(), 1) or len(unclear) == len(column.texts):
