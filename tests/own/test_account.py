@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 import mortaudit
 from mortaudit.sources import choose
 
@@ -26,3 +28,14 @@ def test_deaths_prints_the_account_and_the_remarks_hold_none_of_it(tmp_path):
         "at line 6)",
     ):
         assert words in notes
+
+
+def test_a_mistyped_label_is_a_slip_unless_it_recurs(tmp_path):
+    rows = [f"2021,{sex},C{n:02},100" for sex in ("male", "female") for n in range(20)]
+    (file := tmp_path / "deaths.csv").write_text("\n".join(["year,sex,cause,deaths", *rows, ""]))
+    file.write_text(file.read_text() + "2021,mael,V89,1\n")
+    table = mortaudit.deaths("all", "sex", source=file, columns="covers=all").table
+    assert table.deaths.tolist() == [2000, 2000, 1]
+    file.write_text(file.read_text() + "2021,mael,X70,1\n")
+    with pytest.raises(mortaudit.OpenQuestions, match="The sex 'mael' cannot be read"):
+        mortaudit.read(file)
