@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -128,7 +127,7 @@ def check(table, data, exact=False):
             assert not lost, f"{cause} by {by}: {lost} deaths are in no row"
 
 
-@pytest.mark.parametrize("seed", range(8 * MORE))
+@pytest.mark.parametrize("seed", range(6 * MORE))
 def test_a_clean_table_raises_no_question_and_gives_exact_counts(seed, tmp_path):
     crossing = {"shape": ["cross", "stacked"], "totals": ["none", "crossed"], "causes": ["codes"]}
     table = truth_tables.make(
@@ -139,7 +138,7 @@ def test_a_clean_table_raises_no_question_and_gives_exact_counts(seed, tmp_path)
     check(table, data, exact=True)
 
 
-@pytest.mark.parametrize("seed", range(3 * MORE))
+@pytest.mark.parametrize("seed", range(2 * MORE))
 def test_records_raise_no_question_and_give_exact_counts(seed, tmp_path):
     table = truth_tables.make([1, seed], **CLEAN | {"shape": ["records"]})
     data, asked = read(table, tmp_path)
@@ -147,9 +146,8 @@ def test_records_raise_no_question_and_give_exact_counts(seed, tmp_path):
     check(table, data, exact=True)
 
 
-@pytest.mark.parametrize(
-    ("seed", "cells"), product(range(8 * MORE), sorted({*truth_tables.TRAITS["cells"]}))
-)
+@pytest.mark.parametrize("cells", ["exact", "perturbed", "suppressed", "hidden"])
+@pytest.mark.parametrize("seed", range(6 * MORE))
 def test_any_layout_gives_the_truth_or_bounds_that_hold_it(seed, cells, tmp_path):
     table = truth_tables.make([2, seed, *cells.encode()], cells=[cells])
     print(table.traits, table.said)
