@@ -75,7 +75,8 @@ class Assembly(Extent):
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         printed, complete = with_hidden(self, opened, asked)
         parts, mismatches = totals.resolve(printed, self.trees, opened, complete)
-        shown = printed.filter(pl.col("row") >= totals.HIDDEN)
+        is_total = pl.Series(entries.heights(printed, self.trees).any(axis=1))
+        shown = printed.filter(pl.col("row") >= totals.HIDDEN, ~(totals.IS_SILENT & is_total))
         parts = self._closed(Remainders(self, shown, opened).placed(parts), opened)
         if not opened["year"][TOTAL]:
             last = self.places.group_by("country").agg(pl.max("year"))

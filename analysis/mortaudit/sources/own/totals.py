@@ -27,6 +27,8 @@ same where it can only hold causes that no row has."""
 
 _LOW, _HIGH = pl.col("low"), pl.col("high")
 _SURE, _SLACK = pl.col("sure"), pl.col("slack")
+IS_SILENT = (_LOW == 0) & _HIGH.is_infinite() & (pl.col("row") >= 0)
+"""Whether a cell of the table, such as a blank, says nothing of its count."""
 
 
 def _by_level(frame: pl.DataFrame, levels: np.ndarray) -> Iterator[tuple[list[int], pl.DataFrame]]:
@@ -142,8 +144,9 @@ def _against_parts(
     least = (rest - room).clip(0)
     explained = has_parts & complete & (summed + room + astride.clip(0, "hides") >= _LOW)
     unlisted = explained | (pl.col("covered") & (rest == 0)) | (pl.col("row") == REST)
-    silent = (_LOW == 0) & _HIGH.is_infinite() & (pl.col("row") >= 0) & explained
-    remainders = found.filter(stands | (most > 0) | ~has_parts, ~silent).with_columns(
+    remainders = found.filter(
+        stands | (most > 0) | ~has_parts, ~(IS_SILENT & explained)
+    ).with_columns(
         low=pl.when(stands).then(_LOW).otherwise(least),
         high=pl.when(stands).then(_HIGH).otherwise(most),
         sure=pl.when(exact).then(rest).otherwise(least),
