@@ -132,10 +132,10 @@ def unnamed_causes(draft: Draft) -> None:
     """Causes that cannot be read: slips, the rows of a list that are only named, or a question."""
     cells = draft.cells()
     column, meanings, _ = causes.meanings(cells, draft.layout)
-    deaths = dict(zip(column.texts, cells.deaths_by(column).tolist(), strict=True))
     unclear = [text for text, one in zip(column.texts, meanings, strict=True) if one is None]
     if draft.layout.get("unnamed") or not unclear:
         return
+    deaths = dict(zip(column.texts, cells.deaths_by(column).tolist(), strict=True))
     read = [meaning for meaning in meanings if isinstance(meaning, Cause)]
     vague = {t for t in unclear if labels.common(t[-1]) is Label.UNKNOWN and len(t[-1]) < 12}
     names = [t for t in unclear if t not in vague and re.search(r"[^\W\d]{5}", t[-1])]
