@@ -90,7 +90,7 @@ def _target(path: Path) -> Path:
 def _same(one: Path, other: Path) -> bool:
     try:
         return one.samefile(other)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -52,4 +52,4 @@ def periods(years: Iterable[int]) -> str:
     held = set(years)
     starts = sorted(year for year in held if year - 1 not in held)
     ends = sorted(year for year in held if year + 1 not in held)
-    return ", ".join(map(period, starts, ends))
+    return ", ".join(map(period, starts, ends, strict=True))

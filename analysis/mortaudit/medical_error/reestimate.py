@@ -162,7 +162,7 @@ def draw(claim: Claim, model: Model | None = None) -> Chain:
         return scale_odds(draws, abroad if ratio.foreign else 1.0)
 
     ratios = (plan.attributable, plan.preventable)
-    attributable, preventable = map(share, ratios, _own_shares(claim), streams[2:])
+    attributable, preventable = map(share, ratios, _own_shares(claim), streams[2:], strict=True)
     deaths = carried.total * (plan.size or claim.target.size) * attributable * preventable
     deaths = recipe.adjusted(claim.published, deaths)
     return Chain(carried, attributable, preventable, deaths, diagnostics)

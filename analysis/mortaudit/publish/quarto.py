@@ -57,7 +57,7 @@ def _version(quarto: str) -> tuple[int, ...]:
         said = subprocess.check_output(
             [quarto, "--version"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=60
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return ()
     number = re.search(rb"(?m)^(\d+)\.(\d+)", said)
     return tuple(map(int, number.groups())) if number else ()

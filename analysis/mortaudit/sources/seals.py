@@ -88,7 +88,7 @@ def _condition(file: StoredFile, folder: Path, kinds: tuple[str, ...], _marks: t
     try:
         sealed = json.loads((folder / SEAL).read_bytes())
         source, original, expected = sealed["source"], sealed["original"], dict(sealed["tables"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return Condition(f"{SEAL} cannot be read")
     if source != file.sha256 or not set(kinds) <= {name.split("-")[0] for name in expected}:
         return Condition("the tables are those of another file")

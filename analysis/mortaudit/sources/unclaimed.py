@@ -47,7 +47,7 @@ def _beyond(folder: Path, kinds: set[str], indexes: list[Path]) -> str:
         try:
             units = _units([folder / "slices-all.parquet"])
             units = units.join(_units(indexes), UNIT, "anti") if indexes else units
-        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        except OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException:
             return "deaths that cannot be read"
         if units.height:
             areas = counted(units["iso3"].n_unique(), "area")

@@ -21,7 +21,7 @@ def client() -> Iterator[httpx.Client]:
     """A client. A proxy that cannot be used is an error of one sentence."""
     try:
         session = httpx.Client(headers=HEADERS, timeout=60, follow_redirects=True)
-    except (ValueError, httpx.InvalidURL):  # Their words can quote the proxy's password.
+    except ValueError, httpx.InvalidURL:  # Their words can quote the proxy's password.
         raise MortauditError(f"The proxy settings cannot be used; {_REMEDY}.") from None
     try:
         with session:

@@ -26,7 +26,7 @@ def build(facts: Facts) -> Page:
             "WHO region": states.region.map(WHO_REGIONS),
         }
     ).sort_values("Country")
-    links = pd.Series(list(map(_LINK.format, states.iso3, states.name)), dtype=object)
+    links = pd.Series(list(map(_LINK.format, states.iso3, states.name, strict=True)), dtype=object)
     texts = [
         links,
         states.status.map(STATUS_LABELS),

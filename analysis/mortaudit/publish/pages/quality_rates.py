@@ -96,9 +96,9 @@ def _cells(table: pd.DataFrame, key: str, heading: str, rounded: bool) -> pd.Dat
         "Rate": list(map(rate, rows)),
     }
     if "asr" in table:
-        cells["Standardised"] = list(map(_decimals, table.asr, table.asr))
+        cells["Standardised"] = list(map(_decimals, table.asr, table.asr, strict=True))
     if not table.filter(like="redistributed_rate").columns.empty:
-        cells["Redistributed"] = list(map(_decimals, *_redistributed(table)))
+        cells["Redistributed"] = list(map(_decimals, *_redistributed(table), strict=True))
     return pd.DataFrame(cells)
 
 
@@ -171,7 +171,7 @@ def _trend(trend: Trend) -> str:
 def _regions(page: Page, table: pd.DataFrame, rounded: bool) -> Markup:
     download = _download(table)
     cells = _cells(download.table, "region", "Region", rounded)
-    vague = map(Bounds, table.ill_defined_share_min, table.ill_defined_share_max)
+    vague = map(Bounds, table.ill_defined_share_min, table.ill_defined_share_max, strict=True)
     cells["Ill-defined"] = [None if pd.isna(share.low) else shares(share) for share in vague]
     caption = (
         f"Suicides by region in {table.years.mode()[0]}, with yearly rates per 100,000, and the "

@@ -166,9 +166,14 @@ def _steps(page: Page, estimate: Methods) -> Markup:
         {
             "Group": steps["method"].map(METHOD_TITLES),
             "Naive": steps["naive"].map(lambda share: percent(share, 1)),
-            "Covariates": map(checks.points, steps["covariates"], steps["covariates_noise"]),
+            "Covariates": map(
+                checks.points, steps["covariates"], steps["covariates_noise"], strict=True
+            ),
             "Outside evidence": map(
-                checks.points, steps["outside_evidence"], steps["outside_evidence_noise"]
+                checks.points,
+                steps["outside_evidence"],
+                steps["outside_evidence_noise"],
+                strict=True,
             ),
             "Full": steps["full"].map(lambda share: percent(share, 1)),
         }

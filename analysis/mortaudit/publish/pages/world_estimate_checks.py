@@ -84,8 +84,10 @@ def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
     cells = pd.DataFrame(
         {
             "What is changed": rows["change"],
-            "Pesticide": map(with_interval, rows["share"], rows["lower"], rows["upper"]),
-            "Shift, points": map(points, rows["shift"], rows["noise"]),
+            "Pesticide": map(
+                with_interval, rows["share"], rows["lower"], rows["upper"], strict=True
+            ),
+            "Shift, points": map(points, rows["shift"], rows["noise"], strict=True),
         }
     )
     columns = {
