@@ -1,4 +1,4 @@
-"""The commands that audit a claim and pool studies."""
+"""The commands that audit a claim, extrapolate and pool studies."""
 
 import mortaudit
 from mortaudit.cli.output import exit_status, is_page, show
@@ -6,7 +6,7 @@ from mortaudit.cli.shared import Commands, Options, command, given
 
 
 def register(commands: Commands) -> None:
-    """Add ``claim`` and ``pool``."""
+    """Add the commands."""
     about = "audit an extrapolated death count"
     claim = command(commands, "claim", about, _claim, "format", "out", "fail-on", page=True)
     claim.epilog = "With --out FILE.html, the audit is written as a page."
@@ -16,6 +16,21 @@ def register(commands: Commands) -> None:
     claim.add_argument(
         "--reestimate", action="store_true", help="also estimate the count again, in PyMC"
     )
+
+    about = "carry a study's rate to another population"
+    carry = command(commands, "extrapolate", about, _extrapolate, "format", "out")
+    carry.add_argument(
+        "study", nargs="+", metavar="STUDY", help="a table of strata, events and total"
+    )
+    carry.add_argument("target", metavar="TARGET", help="the same strata, with their population")
+    for name in ("sensitivity", "specificity"):
+        about = f"the {name} of the study's test: a value, or counts such as 45/50"
+        carry.add_argument(f"--{name}", metavar="SHARE", help=about)
+    about = "the factor within which an unobserved stratum's odds lie (default: 10)"
+    carry.add_argument("--doubt", type=float, metavar="FACTOR", help=about)
+    for option, whose in (("--columns", "study"), ("--target-columns", "target")):
+        about = f"which column of the {whose} is which, or ignore=COLUMN"
+        carry.add_argument(option, metavar="MAP", action="append", help=about)
 
     pool = command(commands, "pool", "pool proportions from studies", _pool, "format", "out")
     pool.epilog = "With --out FILE.svg, .png or .pdf, a forest plot is written."
@@ -44,6 +59,11 @@ def _claim(options: Options) -> int:
 
     claim.write(audit, options.out)
     return exit_status(audit, options)
+
+
+def _extrapolate(options: Options) -> int:
+    names = ("study", "target", "sensitivity", "specificity", "doubt", "columns", "target_columns")
+    return show(mortaudit.extrapolate(**given(options, *names)), options)
 
 
 def _pool(options: Options) -> int:

@@ -1,41 +1,119 @@
-"""What an imperfect reviewer's verdicts say about the truth."""
+"""What an imperfect test's verdicts say about the truth."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from mortaudit.core.errors import InputError
+from mortaudit.core.result import SEED, TAILS
+from mortaudit.inference.intervals import Interval
+
+type Proportion = float | tuple[int, int] | str
+"""A value from 0 to 1, or counts such as ``(45, 50)`` or ``"45/50"``."""
+type Draws = float | np.ndarray
+
+_DRAWS = 200_000
+_MOST_USELESS = 0.01
+"""The chance, given its validation, that a test is no better than a coin."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """A proportion, with the parameters of its Jeffreys posterior if it came from counts."""
+
+    value: float
+    beta: tuple[float, float] | None = None
+
+    @staticmethod
+    def of(given: Proportion, name: str) -> Share:
+        """Read the argument ``name``."""
+        parts: list = list(given) if isinstance(given, tuple | list) else [given]
+        if isinstance(given, str) and re.fullmatch(r" *[0-9]*\.?[0-9]+( */ *[0-9]+)? *", given):
+            parts = [float(part) for part in given.split("/")]
+        if all(isinstance(part, Real) and not isinstance(part, bool) for part in parts):
+            match list(map(float, parts)):
+                case [value] if 0 <= value <= 1:
+                    return Share(value)
+                case [k, n] if k.is_integer() and n.is_integer() and 0 <= k <= n > 0:
+                    return Share(k / n, (k + 0.5, n - k + 0.5))
+        raise InputError(
+            f"{name} cannot be {str(given)[:40]}; give a share from 0 to 1, or counts such as "
+            "45/50, which in Python may be (45, 50)."
+        )
+
+    def draws(self, rng: np.random.Generator) -> np.ndarray:
+        """Draws of the true proportion."""
+        return rng.beta(*self.beta, _DRAWS) if self.beta else np.full(_DRAWS, self.value)
+
+
+def accuracy(sensitivity: Proportion, specificity: Proportion) -> tuple[Share, Share]:
+    """The sensitivity and specificity of a test that is better than a coin."""
+    shares = Share.of(sensitivity, "sensitivity"), Share.of(specificity, "specificity")
+    rng = np.random.default_rng(SEED)
+    if (sum(share.draws(rng) for share in shares) <= 1).mean() > _MOST_USELESS:  # type: ignore[attr-defined]
+        raise InputError(
+            "sensitivity and specificity must surely sum to more than 1, or the test's verdicts "
+            "may tell nothing; check them, or validate the test on more cases."
+        )
+    return shares
 
 
 def true_prevalence(
-    apparent: ArrayLike, sensitivity: ArrayLike, specificity: ArrayLike
-) -> np.ndarray:
-    """Rogan and Gladen's correction, held between 0 and 1. Any argument may be an array of draws.
+    apparent: Proportion, sensitivity: Proportion, specificity: Proportion
+) -> Interval:
+    """Correct the share that an imperfect test flags, by Rogan and Gladen's formula.
+
+    Each argument is a value, or counts such as ``(45, 50)``, whose sampling error goes into the
+    95% interval.
 
     Args:
-        apparent: The share of cases that the reviewer flags.
-        sensitivity: The share of true cases that are flagged.
-        specificity: The share of other cases that are not.
+        apparent: The cases that the test flags, of those tested.
+        sensitivity: The true cases that it flags, of the true cases.
+        specificity: The other cases that it clears, of the other cases.
     """
-    flagged, found, cleared = _shares(apparent, sensitivity, specificity)
-    if (found + cleared <= 1).any():
+    shares = Share.of(apparent, "apparent"), *accuracy(sensitivity, specificity)
+    corrected = _propagated(rogan_gladen, shares)
+    if corrected.upper == 0 < 1 - shares[2].value - shares[0].value:
         raise InputError(
-            "Sensitivity and specificity must sum to more than 1, or the verdicts tell nothing."
+            "apparent is below the share of false positives that specificity implies, so one of "
+            "them is wrong."
         )
-    return np.asarray(np.clip((flagged - (1 - cleared)) / (found - (1 - cleared)), 0, 1))
+    return corrected
 
 
 def predictive_value(
-    prevalence: ArrayLike, sensitivity: ArrayLike, specificity: ArrayLike
-) -> np.ndarray:
-    """The share of flagged cases that are true, at a given prevalence; NaN if none is flagged."""
-    present, found, cleared = _shares(prevalence, sensitivity, specificity)
-    true = present * found
+    prevalence: Proportion, sensitivity: Proportion, specificity: Proportion
+) -> Interval:
+    """The share of flagged cases that are true, with its 95% interval.
+
+    Args:
+        prevalence: The true cases, of all who are tested: a value, or counts such as ``(3, 100)``.
+        sensitivity: As for ``true_prevalence``.
+        specificity: Likewise.
+    """
+    shares = Share.of(prevalence, "prevalence"), *accuracy(sensitivity, specificity)
+    return _propagated(true_among_flagged, shares)
+
+
+def rogan_gladen(apparent: Draws, sensitivity: Draws, specificity: Draws) -> np.ndarray:
+    """The true prevalence, held between 0 and 1."""
+    return np.asarray(np.clip((apparent + specificity - 1) / (sensitivity + specificity - 1), 0, 1))
+
+
+def true_among_flagged(prevalence: Draws, sensitivity: Draws, specificity: Draws) -> np.ndarray:
+    """Bayes' rule; NaN if no case is flagged."""
+    true_positives = np.asarray(prevalence * sensitivity)
     with np.errstate(invalid="ignore"):
-        return np.asarray(true / (true + (1 - present) * (1 - cleared)))
+        return np.asarray(true_positives / (true_positives + (1 - prevalence) * (1 - specificity)))
 
 
-def _shares(*values: ArrayLike) -> list[np.ndarray]:
-    arrays = [np.asarray(value, float) for value in values]
-    if not all(((array >= 0) & (array <= 1)).all() for array in arrays):
-        raise InputError("Prevalence, sensitivity and specificity are shares from 0 to 1.")
-    return arrays
+def _propagated(formula: Callable[..., np.ndarray], shares: tuple[Share, ...]) -> Interval:
+    rng = np.random.default_rng(SEED)
+    estimate = float(formula(*(share.value for share in shares)))
+    lower, upper = np.quantile(formula(*(share.draws(rng) for share in shares)), TAILS)
+    return Interval(estimate, float(min(lower, estimate)), float(max(upper, estimate)))

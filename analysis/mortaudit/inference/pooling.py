@@ -19,6 +19,7 @@ from mortaudit.inference.sampling import Diagnostics
 from mortaudit.inference.studies import COLUMNS, read_studies
 
 if TYPE_CHECKING:
+    import pymc as pm
     from plotnine import ggplot
 
     from mortaudit.sources.choose import Columns, Table
@@ -90,6 +91,11 @@ class Pool(Result):
 
         rows = self.table.assign(label=self.table["study"], summary=self.table["kind"] != "study")
         return forest(rows, axis="Proportion", labels=percent_labels, line=self.estimate)
+
+    def model(self) -> pm.Model:
+        """The model of ``method="bayes"`` in PyMC, for prior and posterior predictive checks."""
+        studies = self.table[self.table["kind"] == "study"]
+        return random_effects.model(list(studies["study"]), *studies[COLUMNS[1:]].to_numpy(int).T)
 
     def to_json(self) -> dict[str, Any]:
         def rows(kind: str) -> list[dict[str, Any]]:

@@ -1,28 +1,20 @@
-"""The binomial-normal model in PyMC.
-
-    events[i] ~ Binomial(total[i], expit(mean + tau * z[i]))
-    z[i] ~ Normal(0, 1),  mean ~ Normal(centre, spread),  tau ~ HalfNormal(tau_scale)
-
-Studies and priors are all ``pm.Data``, so one compiled model serves every pool of its size.
-"""
+"""The binomial-normal model, sampled."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mortaudit.inference.sampling import Fit, Sampler, Settings
+from mortaudit.inference.sampling import Density, Fit, Sampler, Settings
 
 if TYPE_CHECKING:
     import pymc as pm
 
 SETTINGS = Settings(draws=2500, tune=400, target_accept=0.9)
-_SLOTS = 8
-"""Pools are padded with empty studies to a multiple of this, to share a compiled model."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +50,11 @@ def posterior(
         settings: How to sample.
         cache: Whether to use the result cache.
     """
-    studies = np.array([events, total], float)
-    padded = np.pad(studies, [(0, 0), (0, -studies.shape[1] % _SLOTS)])
-    data = _data(padded, prior or Prior())
-    return _sampler(padded.shape[1]).fit(data, settings=settings, cache=cache)
+    studies, prior = np.array([events, total], float), prior or Prior()
+    sampler = Sampler(
+        "pooling", lambda: density(*studies, prior), [studies, prior], settings, ["mean", "tau"]
+    )
+    return sampler.fit(cache=cache)
 
 
 def new_study(fit: Fit, rng: np.random.Generator) -> np.ndarray:
@@ -69,61 +62,47 @@ def new_study(fit: Fit, rng: np.random.Generator) -> np.ndarray:
     return rng.normal(fit["mean"], fit["tau"])
 
 
-def average_rate(fit: Fit) -> np.ndarray:
+def average_rate(mean: np.ndarray, tau: np.ndarray) -> np.ndarray:
     """Draws of the mean proportion over all settings, by Gauss-Hermite quadrature."""
     from scipy.special import expit
 
     nodes, weights = np.polynomial.hermite_e.hermegauss(41)
-    rates = expit(fit["mean"][:, None] + fit["tau"][:, None] * nodes)
-    return np.asarray(rates @ weights / weights.sum())
+    return np.asarray(expit(mean[:, None] + tau[:, None] * nodes) @ weights / weights.sum())
 
 
-@cache
-def _sampler(slots: int) -> Sampler:
-    return Sampler("pooling", partial(_model, slots), slots, keep=["mean", "tau"])
-
-
-def _data(studies: np.ndarray, prior: Prior) -> dict[str, Any]:
-    events, total = studies
-    rate = (events + 0.5) / (total + 1)
-    return {
-        "events": events,
-        "total": total,
-        "guess": np.log(rate / (1 - rate)),
-        # A study with no events bounds its rate on one side only, which no normal curve mimics.
-        "precision": np.where((events > 0) & (events < total), total * rate * (1 - rate), 0.0),
-        **{name: float(value) for name, value in asdict(prior).items()},
-    }
-
-
-def _model(slots: int) -> pm.Model:
-    """The model, in coordinates in which its posterior is nearly a standard normal.
-
-    Large studies make a funnel of the non-centred form, and small ones of the centred form. So
-    ``mean`` and ``z`` are measured from where a normal approximation of each study puts them
-    given tau. With its Jacobian this is a change of variables, and approximates nothing.
-    """
+def model(
+    studies: Sequence[str], events: ArrayLike, total: ArrayLike, prior: Prior | None = None
+) -> pm.Model:
+    """The model in PyMC, for prior and posterior predictive checks."""
     import pymc as pm
-    import pytensor.tensor as pt
 
-    with pm.Model() as model:
-        blank = _data(np.zeros((2, slots)), Prior())
-        events, total, guess, precision, centre, spread, tau_scale = (
-            pm.Data(name, value, shape=np.shape(value)) for name, value in blank.items()
+    prior = prior or Prior()
+    with pm.Model(coords={"study": studies}) as binomial_normal:
+        mean = pm.Normal("mean", prior.centre, prior.spread)
+        tau = pm.HalfNormal("tau", prior.tau_scale)
+        z = pm.Normal("z", dims="study")
+        pm.Binomial("events", total, logit_p=mean + tau * z, observed=events, dims="study")
+    return binomial_normal
+
+
+def density(events: np.ndarray, total: np.ndarray, prior: Prior) -> Density:
+    """The same posterior, in the coordinates that `kernels.random_effects` describes."""
+    from mortaudit.inference import kernels
+
+    rate = (events + 0.5) / (total + 1)
+    # A study with no events bounds its rate on one side only, which no normal curve mimics.
+    precision = np.where((events > 0) & (events < total), total * rate * (1 - rate), 0.0)
+    studies = np.array([events, total, np.log(rate / (1 - rate)), precision])
+    priors = np.array(astuple(prior), float)
+
+    def variables(points: np.ndarray) -> dict[str, np.ndarray]:
+        mean = np.apply_along_axis(
+            lambda p: kernels.random_effects(p, studies, priors)[2], -1, points
         )
-        tau = pm.HalfNormal(
-            "tau", tau_scale, default_transform=pm.distributions.transforms.log_exp_m1
-        )
+        return {"mean": mean, "tau": np.logaddexp(0, points[..., 0])}
 
-        z_variance = 1 / (1 + tau**2 * precision)
-        weight = precision * z_variance
-        mean_variance = 1 / (weight.sum() + spread**-2)
-        likely_mean = mean_variance * ((weight * guess).sum() + centre * spread**-2)
-        mean = pm.Deterministic("mean", likely_mean + pt.sqrt(mean_variance) * pm.Flat("u"))
-        z = tau * weight * (guess - mean) + pt.sqrt(z_variance) * pm.Flat("v", shape=slots)
-        pm.Potential("jacobian", (pt.log(mean_variance) + pt.log(z_variance).sum()) / 2)
-
-        log_odds = mean + tau * z
-        pm.Potential("priors", -(((mean - centre) / spread) ** 2 + (z**2).sum()) / 2)
-        pm.Potential("binomial", (events * log_odds - total * pt.softplus(log_odds)).sum())
-    return model
+    return Density(
+        lambda point: kernels.random_effects(point, studies, priors)[:2],
+        np.zeros(len(events) + 2),
+        variables,
+    )

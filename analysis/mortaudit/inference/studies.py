@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 COLUMNS = ["study", "events", "total"]
 MAX_STUDIES = 5_000
 MAX_TOTAL = 10**10
-_MEANINGS = {
+MEANINGS = {
     "study": "the study's name",
     "events": "the number of events",
     "total": "the size of the sample",
@@ -40,7 +40,7 @@ def read_studies(source: Table, columns: Columns = None) -> Studies:
     from mortaudit.sources.named_columns import LINE, numbers
 
     form = study_table.Form(
-        "--columns", _MEANINGS, COLUMNS[1:], COLUMNS, labels=_LABELS, constants_matter=False
+        "--columns", MEANINGS, COLUMNS[1:], COLUMNS, labels=_LABELS, constants_matter=False
     )
     table = study_table.read(source, form, columns)
     rows = numbers(table.name, table.text, COLUMNS[1:], unit=table.unit)

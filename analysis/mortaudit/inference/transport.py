@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mortaudit.core.errors import InputError
 from mortaudit.core.result import TAILS
 from mortaudit.inference.overlap import StratumOverlap, stratum_overlap
 
@@ -53,8 +54,19 @@ def transport(
         rng: The source of random draws.
         doubt: The factor within which an unobserved stratum's odds lie, with 95% probability.
     """
-    if doubt <= 1:
-        raise ValueError("doubt must be above 1: an unobserved stratum is not known exactly.")
+    if not 1 < doubt < np.inf:
+        raise InputError("doubt must be above 1: an unobserved stratum is not known exactly.")
+    if ((rates < 0) | (rates > 1)).any(axis=None):
+        raise InputError("rates must be proportions from 0 to 1; divide a rate per 1,000 by 1,000.")
+    for name, strata in (("target", target.index), ("rates", rates.columns)):
+        if len(lacking := source.index[source > 0].difference(strata)):
+            raise InputError(
+                f"The source has the stratum {lacking[0]!r}, which {name} lacks; spell it alike."
+            )
+    if len(strange := rates.columns.difference([*target.index, *source.index])):
+        raise InputError(
+            f"rates has the stratum {strange[0]!r}, which target lacks; spell it alike."
+        )
     overlap = stratum_overlap(source, target)
     strata = overlap.table
     sizes = target.reindex(strata.index, fill_value=0)

@@ -217,7 +217,7 @@ def _carry(
     fit = model.pool(events, np.maximum(samples, events))
     rate = {
         "typical": lambda: expit(fit["mean"]),
-        "average": lambda: random_effects.average_rate(fit),
+        "average": lambda: random_effects.average_rate(fit["mean"], fit["tau"]),
         "new": lambda: expit(random_effects.new_study(fit, setting)),
     }[model.target]()
     rates = pd.DataFrame(np.minimum(np.outer(rate, risks), 1))

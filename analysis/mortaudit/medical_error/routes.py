@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from mortaudit.inference import random_effects
-from mortaudit.inference.base_rate import true_prevalence
+from mortaudit.inference.base_rate import rogan_gladen
 from mortaudit.inference.sampling import Diagnostics
 from mortaudit.inference.transport import doubt_factor, scale_odds
 from mortaudit.medical_error import evidence, reestimate
@@ -68,4 +68,4 @@ def allowing_for_reviewers(deaths: np.ndarray, found: float, false_alarms: float
         false_alarms: The share of other hospital deaths that it calls preventable.
     """
     total = float(evidence.hospital_totals()["deaths"])
-    return total * true_prevalence(np.minimum(deaths / total, 1), found, 1 - false_alarms)
+    return total * rogan_gladen(np.minimum(deaths / total, 1), found, 1 - false_alarms)

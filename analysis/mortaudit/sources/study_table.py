@@ -37,6 +37,7 @@ class Form:
         other_names: Names that can mean only one of them.
         labels: Columns that only describe a study.
         constants_matter: Whether a column with one value throughout could change the result.
+        has_strata: Whether the columns that could matter name strata, and so raise no question.
     """
 
     option: str
@@ -46,6 +47,7 @@ class Form:
     other_names: Mapping[str, str] = field(default_factory=dict)
     labels: Sequence[str] = ()
     constants_matter: bool = True
+    has_strata: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class StudyTable:
     unit: str
     text: pl.DataFrame
     unread: list[str]
+    strata: pl.DataFrame
 
 
 def read(source: Table, form: Form, columns: Columns = None) -> StudyTable:
@@ -79,14 +82,15 @@ def read(source: Table, form: Form, columns: Columns = None) -> StudyTable:
         for name, cells in unread.items()
         if column_key(name) not in ignored and _could_matter(column_key(name), cells, form)
     }
-    if questions := list(_questions(sheet.file, form, roles, doubtful)):
+    if questions := list(_questions(sheet.file, form, roles, {} if form.has_strata else doubtful)):
         raise InputError("\n".join(questions))
     unit = "line" if sheet.text else "row"
     named = {
         role: pl.col(str(roles[role])) if role in roles else pl.lit("") for role in form.meanings
     }
     lines = pl.col(LINE) - int(not (sheet.text or sheet.name))  # A frame's header is no row.
-    return StudyTable(sheet.file, unit, text.select(lines, **named), list(unread))
+    strata = pl.DataFrame({column_key(name): cells for name, cells in doubtful.items()})
+    return StudyTable(sheet.file, unit, text.select(lines, **named), list(unread), strata)
 
 
 def _answers(columns: Columns, form: Form) -> dict[str, str]:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from mortaudit.core import disclosure, theme
 from mortaudit.core.words import listing, number, percent
-from mortaudit.inference.base_rate import predictive_value
+from mortaudit.inference.base_rate import true_among_flagged
 from mortaudit.inference.forest import forest
 from mortaudit.inference.random_effects import Prior
 from mortaudit.medical_error import calibration, certificates, charts, context, evidence, wording
@@ -87,7 +87,9 @@ def build(data: Dataset) -> Page:
         beliefs=context.break_even(found, third["deaths"]),
         false_alarms=_FALSE_ALARMS,
         truly=float(
-            predictive_value((typical - _FALSE_ALARMS) / (1 - _FALSE_ALARMS), 1, 1 - _FALSE_ALARMS)
+            true_among_flagged(
+                (typical - _FALSE_ALARMS) / (1 - _FALSE_ALARMS), 1, 1 - _FALSE_ALARMS
+            )
         ),
         prior=Prior(),
         sources=_sources(audit.claim),
