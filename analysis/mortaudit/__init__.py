@@ -21,6 +21,7 @@ _PUBLIC = {
     "coverage": "audit.coverage",
     "deaths": "audit.deaths",
     "diff": "audit.diff",
+    "extrapolate": "inference.extrapolation",
     "fetch": "sources.fetch",
     "ingest": "sources.ingest",
     "inspect": "sources.own.inspection",

@@ -46,16 +46,16 @@ class Share:
             "45/50, which in Python may be (45, 50)."
         )
 
-    def draws(self, rng: np.random.Generator) -> np.ndarray:
+    def draws(self, rng: np.random.Generator, size: int = _DRAWS) -> np.ndarray:
         """Draws of the true proportion."""
-        return rng.beta(*self.beta, _DRAWS) if self.beta else np.full(_DRAWS, self.value)
+        return rng.beta(*self.beta, size) if self.beta else np.full(size, self.value)
 
 
 def accuracy(sensitivity: Proportion, specificity: Proportion) -> tuple[Share, Share]:
     """The sensitivity and specificity of a test that is better than a coin."""
     shares = Share.of(sensitivity, "sensitivity"), Share.of(specificity, "specificity")
     rng = np.random.default_rng(SEED)
-    if (sum(share.draws(rng) for share in shares) <= 1).mean() > _MOST_USELESS:  # type: ignore[attr-defined]
+    if (shares[0].draws(rng) + shares[1].draws(rng) <= 1).mean() > _MOST_USELESS:
         raise InputError(
             "sensitivity and specificity must surely sum to more than 1, or the test's verdicts "
             "may tell nothing; check them, or validate the test on more cases."

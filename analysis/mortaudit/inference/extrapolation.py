@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr, bdtrc, expit
+from scipy.special import bdtr, bdtrc
 
 from mortaudit.core import frames
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL, SEED, Result
-from mortaudit.core.words import listing, number, percent
+from mortaudit.core.words import counted, listing, number, percent
 from mortaudit.inference import base_rate, random_effects, strata, stratified
-from mortaudit.inference.base_rate import Proportion, Share
+from mortaudit.inference.base_rate import Proportion, Share, rogan_gladen
 from mortaudit.inference.intervals import Interval, exact_limits, from_draws
-from mortaudit.inference.sampling import Diagnostics, Fit
 from mortaudit.inference.stratified import Cells
 from mortaudit.inference.transport import UNOBSERVED_DOUBT, Transported, transport
 
@@ -29,9 +28,9 @@ if TYPE_CHECKING:
 
 STEPS = {
     "naive": "The study's rate, applied to everyone",
-    "test": "Corrected for the test's errors",
     "studies": "Averaged over settings",
     "strata": "Reweighted to the target's strata",
+    "test": "Corrected for the test's errors",
     "unobserved": "With doubt about strata never observed",
 }
 _IMPOSSIBLE = 1e-5
@@ -54,7 +53,6 @@ class Extrapolation(Result):
         unobserved_share: The share of the target in strata where no one was studied.
         strata: Each stratum's counts, ``population``, and true ``rate`` with its interval.
         draws: Draws of the count.
-        diagnostics: How the sampling went.
         cells: What the model was given.
     """
 
@@ -65,7 +63,6 @@ class Extrapolation(Result):
     unobserved_share: float
     strata: pd.DataFrame
     draws: np.ndarray
-    diagnostics: Diagnostics
     cells: Cells
 
     def summary(self) -> str:
@@ -98,7 +95,6 @@ class Extrapolation(Result):
             **{name: getattr(self, name) for name in names},
             "steps": frames.records(self.table),
             "strata": frames.records(self.strata),
-            "diagnostics": asdict(self.diagnostics),
         }
 
 
@@ -132,101 +128,122 @@ def extrapolate(
         raise InputError("Give both sensitivity and specificity, with 1 for one that is perfect.")
     test = base_rate.accuracy(*(1 if one is None else one for one in (sensitivity, specificity)))
     counts, population = strata.read(study, target, columns, target_columns)
-    stratum, names = pd.factorize(counts["stratum"])
-    setting, studies = pd.factorize(counts["study"])
-    events, total = counts[["events", "total"]].to_numpy(np.int64).T
-    cells = Cells(list(names), list(studies), stratum, setting, events, total, *test)
-    studied = counts.groupby("stratum", sort=False)[["events", "total"]].sum()
-    _check_test(studied, *test)
+    cells = _cells(counts, population, *test)
+    _check_test(cells)
 
-    fit, rng = stratified.posterior(cells), np.random.default_rng(SEED)
-    rates = pd.DataFrame(_average_rates(fit, len(studies), rng), columns=names)
-    carried = transport(rates, studied["total"], population, rng, doubt=doubt)
-    steps = pd.DataFrame(_steps(cells, fit, rates, carried, population), Interval._fields).T
-    steps["contribution"] = steps["estimate"].diff()
-    limits = pd.DataFrame(map(from_draws, rates.to_numpy().T), names)
-    by_stratum = pd.concat(
-        [studied, population, limits.rename(columns={"estimate": "rate"})], axis=1
-    )
-    by_stratum = by_stratum.reindex(population.index).fillna({"events": 0, "total": 0})
+    rng = np.random.default_rng(SEED)
+    log_odds, study_sd = stratified.posterior(cells, rng)
+    flagged = np.column_stack([random_effects.average_rate(one, study_sd) for one in log_odds.T])
+    accuracy = [share.draws(rng, stratified.DRAWS) for share in test]
+    steps, carried = _steps(cells, flagged, accuracy, population.sum(), doubt, rng)
+    table = pd.DataFrame(steps, Interval._fields).T.rename_axis("step").reset_index()
+    by_stratum = _by_stratum(cells, flagged, accuracy, population)
     return Extrapolation(
-        table=steps.rename_axis("step").reset_index(),
+        table=table.assign(contribution=table["estimate"].diff()),
         notes=tuple(_notes(cells, by_stratum, carried, doubt)),
-        naive=float(steps.at["naive", "estimate"]),
+        naive=steps["naive"].estimate,
         **from_draws(carried.total)._asdict(),
         unobserved_share=carried.overlap.unobserved_share,
-        strata=by_stratum.astype({"events": int, "total": int}).reset_index(),
+        strata=by_stratum.reset_index(),
         draws=carried.total,
-        diagnostics=fit.diagnostics,
         cells=cells,
     )
 
 
-def _check_test(studied: pd.DataFrame, sensitivity: Share, specificity: Share) -> None:
-    """A value that is given as known must allow the counts."""
-    events, total = studied.to_numpy(np.int64).T
+def _cells(counts: pd.DataFrame, population: pd.Series, *test: Share) -> Cells:
+    wide = counts.pivot_table(["events", "total"], "stratum", "study", "sum", fill_value=0)
+    events, total = (wide[name].to_numpy(np.int64) for name in ("events", "total"))
+    people = population[wide.index].to_numpy(float)
+    if not people.any():
+        raise InputError("The target has no one in any stratum that was studied; merge strata.")
+    return Cells(list(wide.index), list(wide["total"]), events, total, people, *test)
+
+
+def _check_test(cells: Cells) -> None:
+    """An accuracy that is given as known must allow the counts."""
+    events, total = cells.events.sum(axis=1), cells.total.sum(axis=1)
     chances = {
-        "specificity": (specificity, "few", bdtr(events, total, 1 - specificity.value)),
-        "sensitivity": (sensitivity, "many", bdtrc(events - 1, total, sensitivity.value)),
+        "specificity": (cells.specificity, "few", bdtr(events, total, 1 - cells.specificity.value)),
+        "sensitivity": (
+            cells.sensitivity,
+            "many",
+            bdtrc(events - 1, total, cells.sensitivity.value),
+        ),
     }
     for name, (share, how, chance) in chances.items():
         if not share.beta and (chance < _IMPOSSIBLE).any():
             raise InputError(
-                f"The stratum {studied.index[chance.argmin()][:40]!r} has too {how} events for a "
+                f"The stratum {cells.strata[chance.argmin()][:40]!r} has too {how} events for a "
                 f"{name} of {share.value:g}; check it, or give its validation counts."
             )
 
 
-def _average_rates(fit: Fit, studies: int, rng: np.random.Generator) -> np.ndarray:
-    """``(draw, stratum)``: the true rate, averaged over settings like those of the studies."""
-    if studies == 1:
-        return np.asarray(expit(fit["log_odds"]))
-    # The effects sum to zero, so the studies' own mean misses that of all settings by this much.
-    centred = fit["log_odds"] + rng.normal(0, fit["study_sd"] / np.sqrt(studies))[:, None]
-    return np.column_stack([random_effects.average_rate(one, fit["study_sd"]) for one in centred.T])
-
-
 def _steps(
-    cells: Cells, fit: Fit, rates: pd.DataFrame, carried: Transported, population: pd.Series
-) -> dict[str, Interval]:
-    """The count after each step that applies, with all before it."""
-    people, events, total = population.sum(), cells.events.sum(), cells.total.sum()
-    steps = {"naive": Interval(*people * np.array([events / total, *exact_limits(events, total)]))}
-    if (cells.sensitivity, cells.specificity) != (Share(1), Share(1)):
-        true_events = sum(
-            size * expit(fit["log_odds"][:, stratum] + fit["study_effect"][:, study])
-            for stratum, study, size in zip(cells.stratum, cells.study, cells.total, strict=True)
-        )
-        steps["test"] = from_draws(people * true_events / total)
-    overall = rates.to_numpy() @ np.bincount(cells.stratum, cells.total) / total
+    cells: Cells,
+    flagged: np.ndarray,
+    accuracy: list[np.ndarray],
+    people: float,
+    doubt: float,
+    rng: np.random.Generator,
+) -> tuple[dict[str, Interval], Transported]:
+    """The count after each step that applies, and its last draws. ``flagged``: (draw, stratum)."""
+    events, total, reached = cells.events.sum(), cells.total.sum(), cells.population.sum()
+    sizes = pd.Series({"studied": reached, "unobserved": max(round(people - reached, 6), 0)})
+    # The test is corrected for on these averages: in each stratum, holding at 0 would add a bias.
+    apparent = flagged @ np.column_stack(
+        [cells.population / reached, cells.total.sum(axis=1) / total]
+    )
+    true = np.column_stack([rogan_gladen(rate, *accuracy) for rate in apparent.T])
+    rates = pd.DataFrame(true, columns=sizes.index)
+    carried = transport(rates, pd.Series({"studied": total}), sizes, rng, doubt=doubt)
+
+    crude = events / total, *exact_limits(events, total)
+    steps = {"naive": Interval(*(float(people * rate) for rate in crude))}
     if len(cells.studies) > 1:
-        steps["studies"] = from_draws(people * overall)
-    unobserved = carried.overlap.unobserved_share
-    steps["strata"] = from_draws(carried.observed + people * unobserved * overall)
-    if unobserved:
+        steps["studies"] = from_draws(people * apparent[:, 1])
+    steps["strata"] = from_draws(apparent @ sizes.to_numpy())
+    if (cells.sensitivity, cells.specificity) != (Share(1), Share(1)):
+        steps["test"] = from_draws(true @ sizes.to_numpy())
+        if not steps["test"].upper:
+            raise InputError(
+                "The study has fewer events than the false positives that specificity implies, so "
+                "one of them is wrong."
+            )
+    if sizes["unobserved"]:
         steps["unobserved"] = from_draws(carried.total)
-    return steps
+    return steps, carried
+
+
+def _by_stratum(
+    cells: Cells, flagged: np.ndarray, accuracy: list[np.ndarray], population: pd.Series
+) -> pd.DataFrame:
+    counts = {"events": cells.events.sum(axis=1), "total": cells.total.sum(axis=1)}
+    rates = pd.DataFrame(
+        [from_draws(rogan_gladen(one, *accuracy)) for one in flagged.T], cells.strata
+    )
+    # The prior serves the sum, and would make a stratum with no events look certain on its own.
+    upper = exact_limits(*counts.values())[1]
+    upper = rogan_gladen(upper, cells.sensitivity.value, cells.specificity.value)
+    rates = rates.assign(upper=np.maximum(rates["upper"], upper)).rename(
+        columns={"estimate": "rate"}
+    )
+    studied = pd.DataFrame(counts, cells.strata).reindex(population.index, fill_value=0)
+    return studied.assign(population=population).join(rates)
 
 
 def _notes(cells: Cells, by: pd.DataFrame, carried: Transported, doubt: float) -> Iterator[str]:
-    def named(rows: pd.DataFrame) -> str:
-        more = [f"{len(rows) - 5} more"] * (len(rows) > 5)
-        return listing([*(repr(name[:40]) for name in rows.index[:5]), *more])
-
     if carried.overlap.unobserved_share:
-        own = from_draws(carried.observed)
+        own, unseen = from_draws(carried.observed), by.index[by.eval("total == 0 < population")]
+        named = [*(repr(name[:40]) for name in unseen[:5]), *["others"] * (len(unseen) > 5)]
         yield (
-            f"No one was studied in {named(by.query('total == 0 and population > 0'))}. Their odds "
-            f"are assumed to be within a factor of {doubt:g} of the study's. The other strata alone "
-            f"have {number(own.estimate, 3)} events ({number(own.lower, 3)} to "
-            f"{number(own.upper, 3)})."
+            f"No one was studied in {listing(named)}. Their odds are assumed to be within a factor "
+            f"of {doubt:g} of the study's. The other strata alone have {number(own.estimate, 3)} "
+            f"events ({number(own.lower, 3)} to {number(own.upper, 3)})."
         )
-    sparse = by[(by["total"] > 0) & (by["events"] < _FEW_EVENTS)]
-    if (share := sparse["rate"] @ sparse["population"] / np.median(carried.total)) > 0.2:
-        yield (
-            f"About {percent(min(share, 1))} of the estimate is from strata with under "
-            f"{_FEW_EVENTS} events, whose rates lean on the other strata's: {named(sparse)}."
-        )
+    if (events := cells.events.sum()) < _FEW_EVENTS:
+        yield f"The study has {counted(events, 'event')}; quote the interval, not the estimate."
+    if not np.median(carried.total):
+        yield "False positives could explain all the events; quote the interval's upper end."
     yield "Within a stratum, the target is assumed to be like those studied" + (
         "." if len(cells.studies) > 1 else "; one study cannot show how settings differ."
     )

@@ -66,6 +66,8 @@ def average_rate(mean: np.ndarray, tau: np.ndarray) -> np.ndarray:
     """Draws of the mean proportion over all settings, by Gauss-Hermite quadrature."""
     from scipy.special import expit
 
+    if not tau.any():
+        return np.asarray(expit(mean))
     nodes, weights = np.polynomial.hermite_e.hermegauss(41)
     return np.asarray(expit(mean[:, None] + tau[:, None] * nodes) @ weights / weights.sum())
 
@@ -86,8 +88,8 @@ def model(
 
 
 def density(events: np.ndarray, total: np.ndarray, prior: Prior) -> Density:
-    """The same posterior, in the coordinates that `kernels.random_effects` describes."""
-    from mortaudit.inference import kernels
+    """The same posterior, in the coordinates that `log_density` describes."""
+    from mortaudit.inference.random_effects_density import log_density
 
     rate = (events + 0.5) / (total + 1)
     # A study with no events bounds its rate on one side only, which no normal curve mimics.
@@ -96,13 +98,11 @@ def density(events: np.ndarray, total: np.ndarray, prior: Prior) -> Density:
     priors = np.array(astuple(prior), float)
 
     def variables(points: np.ndarray) -> dict[str, np.ndarray]:
-        mean = np.apply_along_axis(
-            lambda p: kernels.random_effects(p, studies, priors)[2], -1, points
-        )
+        mean = np.apply_along_axis(lambda p: log_density(p, studies, priors)[2], -1, points)
         return {"mean": mean, "tau": np.logaddexp(0, points[..., 0])}
 
     return Density(
-        lambda point: kernels.random_effects(point, studies, priors)[:2],
+        lambda point: log_density(point, studies, priors)[:2],
         np.zeros(len(events) + 2),
         variables,
     )
