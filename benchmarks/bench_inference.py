@@ -10,9 +10,10 @@ from scipy.special import expit
 import inference_baselines as baselines
 import mortaudit
 import timing
+from mortaudit.claims import claim_file
 from mortaudit.inference import random_effects
 from mortaudit.inference.sampling import diagnose
-from mortaudit.medical_error import claim_file, evidence
+from mortaudit.medical_error import evidence
 from timing import Comparison
 
 SURVEY = claim_file.FOLDER / f"{evidence.SURVEY}.csv"

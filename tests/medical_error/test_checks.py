@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 import mortaudit as ma
-from mortaudit.medical_error import claim_file
-from mortaudit.medical_error.checks import CHECKS
+from mortaudit.claims import claim_file
+from mortaudit.claims.checks import CHECKS
 
 
 def figures(audit, check, where):

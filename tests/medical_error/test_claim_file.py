@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mortaudit as ma
+from mortaudit.claims import claim_file
 from mortaudit.core.export import to_json
-from mortaudit.medical_error import claim_file
 
 GONE = object()
 EXAMPLES = [

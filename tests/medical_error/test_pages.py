@@ -8,10 +8,10 @@ from playwright.sync_api import expect, sync_playwright
 
 import made_up
 import mortaudit as ma
+from mortaudit.claims.wording import ranged
 from mortaudit.medical_error import certificates
 from mortaudit.medical_error.reanalysis import reanalyse
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS
-from mortaudit.medical_error.wording import ranged
 from mortaudit.publish import quarto
 from mortaudit.publish.page import Page
 from mortaudit.publish.pages import claim, medical_error

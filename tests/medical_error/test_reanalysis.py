@@ -4,8 +4,8 @@ import sys
 import pandas as pd
 import pytest
 
+from mortaudit.claims.population import bundled_population
 from mortaudit.medical_error import context, evidence
-from mortaudit.medical_error.population import bundled_population
 from mortaudit.medical_error.reanalysis import reanalyse
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS, ROUTES
 

@@ -3,11 +3,12 @@ import pytest
 from scipy.special import expit
 
 import mortaudit as ma
+from mortaudit.claims import claim_file
+from mortaudit.claims.reestimate import Model, draw, replaced, usable_studies
+from mortaudit.claims.schema import Ratio
 from mortaudit.inference.random_effects import average_rate
 from mortaudit.inference.sampling import Fit
-from mortaudit.medical_error import calibration, claim_file
-from mortaudit.medical_error.reestimate import Model, draw, replaced, usable_studies
-from mortaudit.medical_error.schema import Ratio
+from mortaudit.medical_error import calibration
 
 RISKS = {"young": 0.0002, "middle": 0.002, "old": 0.008}
 TRUTH = 5_000_000 * (0.5 * 0.0002 + 0.3 * 0.002 + 0.2 * 0.008)

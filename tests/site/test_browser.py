@@ -8,9 +8,9 @@ from urllib.parse import unquote, urldefrag, urlparse
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from mortaudit.claims.wording import ranged
 from mortaudit.medical_error.reanalysis import reanalyse
 from mortaudit.medical_error.scenarios import ROUTES
-from mortaudit.medical_error.wording import ranged
 
 PAGES = [
     *("index", "coverage", "world-estimate", "medical-error", "icd-limits"),

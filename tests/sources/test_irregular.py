@@ -7,7 +7,7 @@ import pytest
 import made_up
 import mortaudit as ma
 from made_up import HEADER, country_year, row, text, write
-from mortaudit.audit.tally import SET_ASIDE
+from mortaudit.counts.tally import SET_ASIDE
 from mortaudit.sources import who_files
 
 CAUSES = {"C61": 40, "I219": 300, "V892": 20, "X700": 12}

@@ -1,1 +1,1 @@
-"""Counts, rates, coverage, quality checks and release comparison."""
+"""The quality and coverage of a set of deaths, for any cause."""

@@ -1,7 +1,5 @@
 """Three causes that ICD-10 records badly, in the Member States' latest data."""
 
-from __future__ import annotations
-
 import tomllib
 from dataclasses import dataclass
 

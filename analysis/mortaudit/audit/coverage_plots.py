@@ -1,7 +1,5 @@
 """The charts of coverage."""
 
-from __future__ import annotations
-
 import textwrap
 
 import pandas as pd

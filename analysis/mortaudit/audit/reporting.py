@@ -1,7 +1,5 @@
 """Reporting over time, from WHO's availability lists: who is late, and who does not report."""
 
-from __future__ import annotations
-
 from datetime import date
 
 import polars as pl

@@ -1,7 +1,5 @@
 """What a release says, in brief: enough to compare it with another once its files are gone."""
 
-from __future__ import annotations
-
 import zlib
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -9,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from mortaudit.audit.coverage import MethodCoverage, coverage
-from mortaudit.audit.tally import tally
 from mortaudit.codes.sets import named_sets
 from mortaudit.core.words import period
+from mortaudit.counts.tally import tally
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.table import SCHEMA, UNIT
 

@@ -1,19 +1,17 @@
 """The status of each country-year: can its deaths from a cause, or its suicide methods, be read?"""
 
-from __future__ import annotations
-
 import tomllib
 from dataclasses import dataclass, fields
 from functools import cache, lru_cache
 
 import polars as pl
 
-from mortaudit.audit import tally
 from mortaudit.codes.lists import DETAILED, LISTS, select
 from mortaudit.codes.sets import CodeSet, from_entry, method_groups, named_sets
 from mortaudit.core.disclosure import SMALLEST_SHOWN
 from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
+from mortaudit.counts import tally
 from mortaudit.sources import reference, releases
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.slices import with_counted

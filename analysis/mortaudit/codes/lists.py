@@ -1,7 +1,5 @@
 """WHO's tabulation lists, and which of a list's rows make up a cause."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ Text ranges mislead: ``"X849" <= "X84"`` is false, yet X84.9 lies within X60-X84
 stands for the span of all its subdivisions, so that containment is arithmetic.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Named causes of death: each a set of codes in every ICD revision that can express it."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from collections.abc import Mapping

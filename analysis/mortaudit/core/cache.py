@@ -1,7 +1,5 @@
 """The result cache: tables and draws, kept under a hash of everything that made them."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import json

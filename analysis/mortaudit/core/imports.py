@@ -1,7 +1,5 @@
 """Which of the package's modules a module depends on, found from its imports."""
 
-from __future__ import annotations
-
 import ast
 import re
 import sys

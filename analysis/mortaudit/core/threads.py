@@ -1,7 +1,5 @@
 """Work spread over the cores, in bounded memory."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable

@@ -1,7 +1,5 @@
 """What an imperfect test's verdicts say about the truth."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

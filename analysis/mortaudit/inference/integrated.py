@@ -7,8 +7,6 @@ Each z is integrated out by adaptive Gauss-Hermite quadrature. Then tau has a gr
 has a grid of means around its own peak.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

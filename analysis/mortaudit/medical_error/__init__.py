@@ -1,1 +1,1 @@
-"""Extrapolated death counts: their audit, and the re-analysis of medical error."""
+"""A case study: two routes to the preventable deaths in US hospitals."""

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from mortaudit.claims import claim_file
+from mortaudit.claims.population import bundled_population
+from mortaudit.claims.reestimate import Model, replaced, usable_studies
+from mortaudit.claims.schema import FOREIGN_DOUBT, Claim, Ratio
 from mortaudit.core.cache import content_hash
 from mortaudit.core.code_version import code_version
 from mortaudit.inference.calibration import Calibration, calibrate
 from mortaudit.inference.random_effects import SETTINGS, Prior
-from mortaudit.medical_error import claim_file, evidence, routes
-from mortaudit.medical_error.population import bundled_population
-from mortaudit.medical_error.reestimate import Model, replaced, usable_studies
-from mortaudit.medical_error.schema import FOREIGN_DOUBT, Claim, Ratio
+from mortaudit.medical_error import evidence, routes
 
 _DRAWS = 500
 _Z_95 = 1.96
@@ -41,7 +42,7 @@ def versions() -> dict[str, str]:
     model_version = code_version(
         "medical_error.calibration.MODELS",
         within=("medical_error", "inference"),
-        without=("medical_error.claim_file",),
+        without=("claims.claim_file",),
     )
     return {"model_version": model_version, "input_hash": f"v{content_hash(inputs)[:12]}"}
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mortaudit.audit.deaths import deaths
+from mortaudit.counts.deaths import deaths
 from mortaudit.sources.dataset import Dataset
 
 BLOCKS = {

@@ -5,8 +5,8 @@ from functools import cache
 
 import pandas as pd
 
+from mortaudit.claims.population import bundled_population
 from mortaudit.core.paths import DATA
-from mortaudit.medical_error.population import bundled_population
 
 CLAIM = "makary-2016"
 SURVEY = "us-hospital-stays-2010"

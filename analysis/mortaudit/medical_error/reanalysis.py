@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from mortaudit.claims import claim_file
+from mortaudit.claims.reestimate import Chain, reestimate
+from mortaudit.claims.schema import Claim
+from mortaudit.claims.wording import ranged
 from mortaudit.core import progress
 from mortaudit.core.cache import Parts, cached
 from mortaudit.core.result import Result
 from mortaudit.inference.intervals import from_draws
 from mortaudit.inference.noise import batches, beyond_noise, noise_of
 from mortaudit.inference.pooling import pool
-from mortaudit.medical_error import claim_file, evidence, routes, scenarios
-from mortaudit.medical_error.reestimate import Chain, reestimate
+from mortaudit.medical_error import evidence, routes, scenarios
 from mortaudit.medical_error.routes import Draws
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS
-from mortaudit.medical_error.schema import Claim
-from mortaudit.medical_error.wording import ranged
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -78,7 +79,7 @@ class Reanalysis(Result):
 
     def plot(self) -> ggplot:
         """The steps from the published figure to the first route's estimate."""
-        from mortaudit.medical_error import charts
+        from mortaudit.claims import charts
 
         return charts.waterfall(self.published, self.steps)
 

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from mortaudit.claims import reestimate
+from mortaudit.claims.reestimate import Model
+from mortaudit.claims.schema import FOREIGN_DOUBT, Claim
 from mortaudit.inference import random_effects
 from mortaudit.inference.base_rate import rogan_gladen
 from mortaudit.inference.sampling import Diagnostics
 from mortaudit.inference.transport import doubt_factor, scale_odds
-from mortaudit.medical_error import evidence, reestimate
-from mortaudit.medical_error.reestimate import Model
-from mortaudit.medical_error.schema import FOREIGN_DOUBT, Claim
+from mortaudit.medical_error import evidence
 
 
 @dataclass(frozen=True, eq=False)

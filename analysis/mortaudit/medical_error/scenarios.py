@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from mortaudit.claims.reestimate import Model, replaced, usable_studies
+from mortaudit.claims.schema import Claim, Ratio
 from mortaudit.core.words import number, percent
 from mortaudit.inference.random_effects import Prior
 from mortaudit.medical_error import evidence, routes
-from mortaudit.medical_error.reestimate import Model, replaced, usable_studies
 from mortaudit.medical_error.routes import Draws
-from mortaudit.medical_error.schema import Claim, Ratio
 
 ADMISSIONS, REVIEWS = ROUTES = ("admissions", "death reviews")
 

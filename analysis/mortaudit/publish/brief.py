@@ -1,7 +1,5 @@
 """One country's brief, as one file."""
 
-from __future__ import annotations
-
 from os import PathLike
 from pathlib import Path
 

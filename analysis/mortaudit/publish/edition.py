@@ -4,8 +4,6 @@ It lets the next build tell, with no other state, whether anything changed, what
 which files are its own to replace.
 """
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath

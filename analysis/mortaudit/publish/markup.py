@@ -1,7 +1,5 @@
 """Templates in which every value is text, whatever it holds."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Getting Quarto, and rendering pages with it."""
 
-from __future__ import annotations
-
 import json
 import os
 import platform

@@ -1,7 +1,5 @@
 """Every page of the site, from one release."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 

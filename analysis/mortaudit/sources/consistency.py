@@ -1,7 +1,5 @@
 """The check of a stored folder that has no seal, by what its tables and the manifest repeat."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import polars as pl

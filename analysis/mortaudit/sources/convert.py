@@ -1,7 +1,5 @@
 """One of WHO's files, converted to a folder of checked Parquet tables in the store."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing

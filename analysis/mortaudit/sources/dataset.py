@@ -1,7 +1,5 @@
 """A deaths table with what goes beside it. Analyses see this, and never a file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Downloading WHO's current release."""
 
-from __future__ import annotations
-
 import time
 import zipfile
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The one path from bytes to cells: any file or frame as sheets of text."""
 
-from __future__ import annotations
-
 import copy
 import csv
 import errno

@@ -1,7 +1,5 @@
 """Adding WHO's files to the store, as a release."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike

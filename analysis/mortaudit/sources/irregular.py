@@ -6,8 +6,6 @@ by slice and ``kind``, with the ``rows`` and ``deaths`` concerned and the first 
 nothing bounds them.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 

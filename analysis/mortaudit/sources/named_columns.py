@@ -1,7 +1,5 @@
 """A table whose columns are known by their names, and the numbers in it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping, Sequence
 

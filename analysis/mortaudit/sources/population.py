@@ -1,7 +1,5 @@
 """Denominators: the source's own where it has them, else the UN's."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

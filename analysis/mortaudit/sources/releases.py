@@ -1,7 +1,5 @@
 """Stored releases and the bundled summary, opened as data sets."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace

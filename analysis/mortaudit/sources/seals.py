@@ -4,8 +4,6 @@ Each folder has a seal, which lists its tables with their sizes and checksums. A
 none is checked in full against itself, and sealed if it passes.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Iterable
 from contextlib import suppress

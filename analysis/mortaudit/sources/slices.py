@@ -1,7 +1,5 @@
 """The index of deaths in WHO's layout, completed alike for a release and for a user's file."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from mortaudit.core.errors import InputError

@@ -11,8 +11,6 @@ names folders that are whole. A folder is deleted only if the manifest says that
 or if the update that made it fails.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re

@@ -1,7 +1,5 @@
 """Lines of deaths that have more cells than WHO's header, and so would be read out of step."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Folders that a lost manifest left in no release. They are kept, and never go unmentioned."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import polars as pl

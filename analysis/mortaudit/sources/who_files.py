@@ -1,7 +1,5 @@
 """WHO's files, zipped or not, read in bounded memory into tables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress

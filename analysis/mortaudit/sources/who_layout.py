@@ -1,7 +1,5 @@
 """WHO's columns, turned into the package's tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cache
 

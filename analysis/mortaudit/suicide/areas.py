@@ -1,7 +1,5 @@
 """From draws for each state to figures for states, regions, income groups and the world."""
 
-from __future__ import annotations
-
 from statistics import NormalDist
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the estimate assumes, as opposed to what it learns."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Simple predictors of a state's mix, against which the models are scored."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

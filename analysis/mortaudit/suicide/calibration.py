@@ -1,7 +1,5 @@
 """Simulation-based calibration of the whole chain: counts, sites, sampler and draws."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 

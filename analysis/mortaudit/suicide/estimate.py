@@ -1,7 +1,5 @@
 """The three models' draws for every state, and their table."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Everything known about the states' mixes, for one window of years."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property

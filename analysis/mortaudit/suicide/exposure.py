@@ -1,7 +1,5 @@
 """How much of the estimate is data."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

@@ -1,7 +1,5 @@
 """Hiding whole countries from the models, and scoring what they then predict."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

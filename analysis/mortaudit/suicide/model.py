@@ -1,7 +1,5 @@
 """The compositional model: a regression at each split, of the level and of the sex contrast."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The charts of the estimate and its validation. Importing this loads plotnine."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One shape for all evidence: a country's registration, or a study, with how it may err."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

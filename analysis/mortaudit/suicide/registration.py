@@ -1,17 +1,15 @@
 """WHO's deaths by method, as evidence on the mix in a window of years."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from mortaudit.audit.deaths import deaths
 from mortaudit.audit.usability import country_years
 from mortaudit.codes.sets import CodeSet
 from mortaudit.core.errors import InputError
 from mortaudit.core.years import Window
+from mortaudit.counts.deaths import deaths
 from mortaudit.sources.dataset import Dataset
 from mortaudit.suicide import tree
 from mortaudit.suicide.assumptions import Assumptions

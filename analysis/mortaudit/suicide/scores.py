@@ -1,7 +1,5 @@
 """The committed results of the slow checks, which reports read and never run."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from functools import cache

@@ -1,7 +1,5 @@
 """The world's estimate again, with one assumption or one source changed at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial

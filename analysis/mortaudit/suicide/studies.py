@@ -1,7 +1,5 @@
 """Which studies count, and what each says."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 

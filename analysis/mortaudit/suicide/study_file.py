@@ -1,7 +1,5 @@
 """A table of studies, read and checked: the bundled one, or a user's."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from functools import cache

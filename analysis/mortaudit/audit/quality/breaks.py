@@ -1,7 +1,5 @@
 """Breaks in a country's yearly counts, told from noise."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -10,9 +8,9 @@ import numpy as np
 
 from mortaudit.audit.quality.facts import CAUSES, PART_OF_YEAR, CountryYear
 from mortaudit.audit.quality.measure import Measure, Unanswered
-from mortaudit.audit.trends import Ratio
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import listing, percent
+from mortaudit.counts.trends import Ratio
 
 SERIES = {"all": 0.1, "suicide": 0.2, "external": 0.15, "undetermined": 0.4, "ill_defined": 0.3}
 """The causes that are followed, each with the least change that matters."""

@@ -16,8 +16,6 @@ each check of records      The deaths at fault.
 =========================  =====================================================================
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -28,7 +26,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from mortaudit.audit import grouping, redistribution, tally
 from mortaudit.audit.quality import edits
 from mortaudit.audit.quality.facts import CAUSES, PART_OF_YEAR, CountryYear, People, Scope
 from mortaudit.codes import ages
@@ -36,6 +33,7 @@ from mortaudit.codes.lists import DETAILED
 from mortaudit.codes.ranges import EVERYTHING, Codes
 from mortaudit.codes.sets import CodeSet
 from mortaudit.core.disclosure import Bounds
+from mortaudit.counts import grouping, redistribution, tally
 from mortaudit.sources import irregular
 from mortaudit.sources.dataset import Dataset, Reading
 from mortaudit.sources.population import denominators

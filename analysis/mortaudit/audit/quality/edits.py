@@ -1,7 +1,5 @@
 """Deaths under codes that are invalid, or wrong for their sex, age or role."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache

@@ -1,14 +1,11 @@
 """Everything that the checks may know of a country-year. It holds no way back to the data."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mortaudit.audit import redistribution, tally
 from mortaudit.audit.quality import edits
 from mortaudit.audit.quality.measure import NEEDS_FETCH, Grade, Measure, Unanswered, shares, span
 from mortaudit.codes.lists import DETAILED, LISTS
@@ -17,6 +14,7 @@ from mortaudit.core import disclosure
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import number, period
 from mortaudit.core.years import Window
+from mortaudit.counts import redistribution, tally
 
 CAUSES = {
     **redistribution.CAUSES,

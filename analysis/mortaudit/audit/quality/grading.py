@@ -1,7 +1,5 @@
 """A check's grade, from the true facts; and its figure and finding, from those that are shown."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,13 +1,11 @@
 """Checks of injury deaths, and of the suicides that their vague codes could hide."""
 
-from __future__ import annotations
-
-from mortaudit.audit import tally
 from mortaudit.audit.quality.facts import CountryYear, portion
 from mortaudit.audit.quality.measure import Measure, Unanswered, shares, span
 from mortaudit.audit.quality.plausibility import un_figures
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import number, significant
+from mortaudit.counts import tally
 from mortaudit.sources import reference
 
 _ESTIMATE_REACH = 10

@@ -1,7 +1,5 @@
 """What a check measures, and how that is graded and worded."""
 
-from __future__ import annotations
-
 import math
 import tomllib
 from collections.abc import Mapping

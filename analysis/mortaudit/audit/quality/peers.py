@@ -1,7 +1,5 @@
 """The same figures in other countries, from a bundled table of each one's latest year."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple

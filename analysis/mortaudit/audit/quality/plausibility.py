@@ -1,7 +1,5 @@
 """Checks of the deaths as a whole: their number, their causes, and their ages and sexes."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import cache

@@ -1,7 +1,5 @@
 """The plots of an audit. Each comes with its figures."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +10,12 @@ from mortaudit.audit.quality import breaks, peers
 from mortaudit.audit.quality.facts import CAUSES, CountryYear
 from mortaudit.audit.quality.measure import CHECKS, Check, span
 from mortaudit.audit.quality.report import Report
-from mortaudit.audit.rates import PER
 from mortaudit.codes import ages
 from mortaudit.core import theme
 from mortaudit.core.disclosure import Bounds
 from mortaudit.core.finding import SEVERITIES
 from mortaudit.core.words import significant
+from mortaudit.counts.rates import PER
 
 MOST_BARS = 12
 MOST_COLUMNS = 10

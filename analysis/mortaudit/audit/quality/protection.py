@@ -1,7 +1,5 @@
 """The one step from a user's true counts to what an audit may tell of them."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import fields

@@ -1,7 +1,5 @@
 """Checks of the rows themselves: their sums, repeats, blanks and codes."""
 
-from __future__ import annotations
-
 from mortaudit.audit.quality.facts import CountryYear, portion
 from mortaudit.audit.quality.measure import NEEDS_FETCH, Measure, Unanswered
 from mortaudit.core.disclosure import Bounds

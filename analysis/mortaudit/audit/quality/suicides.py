@@ -1,7 +1,5 @@
 """An audited country's suicides by year and region, and its trends, as a page may show them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,12 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mortaudit.audit import rates, trends
-from mortaudit.audit.deaths import Deaths, deaths
 from mortaudit.audit.quality.report import Report
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds, rounded
 from mortaudit.core.words import period
 from mortaudit.core.years import Window
+from mortaudit.counts import rates, trends
+from mortaudit.counts.deaths import Deaths, deaths
 from mortaudit.sources.dataset import Dataset
 
 TREND_YEARS = 10

@@ -1,7 +1,5 @@
 """Data and methods: where the figures come from, and what each download holds."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from datetime import date

@@ -1,7 +1,5 @@
 """A Member State's brief: one template, filled from results that every brief shares."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +10,6 @@ from markupsafe import Markup
 
 from mortaudit.audit import usability
 from mortaudit.audit.coverage import STATUS_LABELS, MethodCoverage, coverage
-from mortaudit.audit.next_step import next_step
 from mortaudit.codes.sets import method_groups
 from mortaudit.core.words import listing, number, percent, period, periods
 from mortaudit.inference.sampling import Settings
@@ -24,6 +21,7 @@ from mortaudit.sources.dataset import Dataset
 from mortaudit.suicide.estimate import HEADLINE
 from mortaudit.suicide.labels import with_interval
 from mortaudit.suicide.methods import Methods, methods
+from mortaudit.suicide.next_step import next_step
 
 type Row = dict[str, Any]
 

@@ -1,7 +1,5 @@
 """What changed since the previous release."""
 
-from __future__ import annotations
-
 import pandas as pd
 from markupsafe import Markup
 

@@ -1,18 +1,16 @@
 """The page of one claim's audit."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import pandas as pd
 from markupsafe import Markup
 
+from mortaudit.claims import charts, claim_file, recipe, wording
+from mortaudit.claims.audit import Audit, claim
+from mortaudit.claims.checks import CHECKS
+from mortaudit.claims.checks.populations import margins
+from mortaudit.claims.wording import COUNTED, about, rate, signed
 from mortaudit.core.words import listing, number, percent, significant
-from mortaudit.medical_error import charts, claim_file, recipe, wording
-from mortaudit.medical_error.audit import Audit, claim
-from mortaudit.medical_error.checks import CHECKS
-from mortaudit.medical_error.checks.populations import margins
-from mortaudit.medical_error.wording import COUNTED, about, rate, signed
 from mortaudit.publish import markup, quarto
 from mortaudit.publish.page import Download, Page
 

@@ -1,7 +1,5 @@
 """The report on whose suicide methods are known."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

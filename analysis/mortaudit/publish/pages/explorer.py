@@ -1,16 +1,14 @@
 """The medical-error explorer. Its script only looks up the text and the bars made here."""
 
-from __future__ import annotations
-
 import pandas as pd
 from markupsafe import Markup
 
+from mortaudit.claims.schema import Claim
+from mortaudit.claims.wording import ROUTE_NAMES, ranged
 from mortaudit.core.words import percent
 from mortaudit.medical_error import evidence, scenarios
 from mortaudit.medical_error.reanalysis import Reanalysis
 from mortaudit.medical_error.scenarios import ROUTES
-from mortaudit.medical_error.schema import Claim
-from mortaudit.medical_error.wording import ROUTE_NAMES, ranged
 from mortaudit.publish import markup
 from mortaudit.publish.page import Download, Page
 from mortaudit.publish.pages.claim import rounded

@@ -1,7 +1,5 @@
 """The report on what ICD-10 cannot record, and what ICD-11 changes."""
 
-from __future__ import annotations
-
 import pandas as pd
 from markupsafe import Markup
 

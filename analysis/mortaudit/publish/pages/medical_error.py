@@ -1,23 +1,22 @@
 """The report on deaths from medical error."""
 
-from __future__ import annotations
-
 import pandas as pd
 from markupsafe import Markup
 
+from mortaudit.claims import charts, wording
+from mortaudit.claims.audit import claim
+from mortaudit.claims.checks import CHECKS
+from mortaudit.claims.reestimate import usable_studies
+from mortaudit.claims.schema import Claim
+from mortaudit.claims.wording import ROUTE_NAMES, about, between, ranged, rate
 from mortaudit.core import disclosure, theme
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference.base_rate import true_among_flagged
 from mortaudit.inference.forest import forest
 from mortaudit.inference.random_effects import Prior
-from mortaudit.medical_error import calibration, certificates, charts, context, evidence, wording
-from mortaudit.medical_error.audit import claim
-from mortaudit.medical_error.checks import CHECKS
+from mortaudit.medical_error import calibration, certificates, context, evidence
 from mortaudit.medical_error.reanalysis import ALL_REVIEWS, Reanalysis, reanalyse
-from mortaudit.medical_error.reestimate import usable_studies
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS, ROUTES
-from mortaudit.medical_error.schema import Claim
-from mortaudit.medical_error.wording import ROUTE_NAMES, about, between, ranged, rate
 from mortaudit.publish.page import SUPPRESSED, Download, Headline, Page
 from mortaudit.publish.pages import claim as claim_page
 from mortaudit.publish.pages.explorer import deaths_download, explorer

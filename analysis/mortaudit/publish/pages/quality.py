@@ -1,7 +1,5 @@
 """The page of one audit of deaths."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import pandas as pd

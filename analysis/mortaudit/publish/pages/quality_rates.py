@@ -1,7 +1,5 @@
 """The rates on the page of an audit: suicides by year, trends, and regions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +10,10 @@ from markupsafe import Markup
 from mortaudit.audit.quality import plots
 from mortaudit.audit.quality.measure import shares, span
 from mortaudit.audit.quality.suicides import Suicides, Trend
-from mortaudit.audit.rates import FEW_DEATHS
 from mortaudit.core import disclosure, theme
 from mortaudit.core.disclosure import Bounds
 from mortaudit.core.words import number
+from mortaudit.counts.rates import FEW_DEATHS
 from mortaudit.publish.page import Download, Page
 from mortaudit.sources.own.axes import NO_REGION
 

@@ -1,7 +1,5 @@
 """The report on the world's mix of suicide methods."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """The parts of the world-estimate report that test it: other assumptions, others' work, scores."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

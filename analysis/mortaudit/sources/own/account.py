@@ -1,7 +1,5 @@
 """The account of a table's rows: which were used, and what was wrong with any."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

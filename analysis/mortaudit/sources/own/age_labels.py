@@ -1,7 +1,5 @@
 """Ages as people write them: years, labelled bands, and the names of columns."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Entries as the deaths table that answers one kind of question."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from math import inf
 

@@ -1,7 +1,5 @@
 """Each label of an entry as a node in a tree, under the subtotals and the total that hold it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Causes as people write them, in ICD-7 to ICD-11."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache

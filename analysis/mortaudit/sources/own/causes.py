@@ -1,7 +1,5 @@
 """The causes of a table, as a tree: each code under the ranges that hold it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """A table as one entry for each count, with its labels still in text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """A table whose layout is settled, as a data set."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Entries with their labels read: the one form in which deaths and populations are worked on."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The places, ICD revisions, age bands and causes for which a table should have counts."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from math import inf
 

@@ -1,7 +1,5 @@
 """Entries for the rows that a table is said to leave out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import permutations
 from math import inf, prod

@@ -1,7 +1,5 @@
 """``inspect``: how a table will be read, and every question that it leaves open."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from os import PathLike

@@ -1,7 +1,5 @@
 """What a cell says, for all but ages and causes: totals, sexes, dates, countries and counts."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 import unicodedata

@@ -1,7 +1,5 @@
 """A layout: all that is needed to read a table, as data. See ``docs/layouts.md``."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Denominators that match a user's deaths: in place, period, sex and age."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The table that gives the population: a file of its own, or the table of deaths."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A user's tables, read once into a data set."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike

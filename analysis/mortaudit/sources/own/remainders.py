@@ -1,7 +1,5 @@
 """Where the deaths lie that a total holds beyond its rows: at the labels that print no count."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

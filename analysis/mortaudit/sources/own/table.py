@@ -3,8 +3,6 @@
 So each spelling is read once, however many millions of rows repeat it.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field

@@ -6,8 +6,6 @@ opened total is compared with its parts, from the finest to the coarsest. Whatev
 them becomes an entry of its own, a *remainder*: deaths in rows that the table does not show.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from math import prod
 

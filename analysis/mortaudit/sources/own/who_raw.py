@@ -1,7 +1,5 @@
 """A user's file in the layout of WHO's raw files."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

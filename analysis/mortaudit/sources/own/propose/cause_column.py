@@ -1,7 +1,5 @@
 """Proposing the column of causes, among several that hold codes."""
 
-from __future__ import annotations
-
 import re
 
 from mortaudit.codes.ranges import Codes, covered_by

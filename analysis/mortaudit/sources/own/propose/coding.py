@@ -1,7 +1,5 @@
 """Proposing how causes are coded: the revision, lost zeros, names and subtotals."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

@@ -1,7 +1,5 @@
 """Proposing where the counts are: in a cross-table, in one column, or one in each row."""
 
-from __future__ import annotations
-
 import re
 
 from mortaudit.sources.own import labels

@@ -1,7 +1,5 @@
 """Finding rows that would count a death twice."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Proposing how years, countries, sexes and ages are written, or asking."""
 
-from __future__ import annotations
-
 import re
 
 from mortaudit.sources.own import age_labels, axes, labels

@@ -1,7 +1,5 @@
 """A layout in the making, with the questions that it leaves open."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

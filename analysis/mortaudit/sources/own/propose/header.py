@@ -1,7 +1,5 @@
 """Where a sheet's header is, and what the headers of a cross-table say."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Proposing how counts are written: the decimal mark, blanks and errors."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Whether a column's levels divide the deaths between them, or count some twice."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, pairwise

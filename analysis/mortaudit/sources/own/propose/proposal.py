@@ -1,7 +1,5 @@
 """From sources and whatever was said of them to a whole layout, or to the questions that remain."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from mortaudit.core.errors import InputError

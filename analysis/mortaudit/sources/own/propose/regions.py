@@ -1,7 +1,5 @@
 """Finding the regions that hold others."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

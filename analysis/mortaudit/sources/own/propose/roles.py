@@ -1,7 +1,5 @@
 """Proposing each column's role, from its name and its first values."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Proposing which causes, ages, places and months a table holds, so that the rest is never zero."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """From sources to one table: its sheets, its header and its publisher."""
 
-from __future__ import annotations
-
 import glob
 from collections import Counter
 from collections.abc import Iterator, Sequence

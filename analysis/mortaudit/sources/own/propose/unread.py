@@ -1,7 +1,5 @@
 """Proposing what to do with the columns that no role reads."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the footer of a CDC WONDER export says about its rows."""
 
-from __future__ import annotations
-
 import re
 from functools import reduce
 from operator import and_

@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from mortaudit.claims.claim_file import FOLDER
+from mortaudit.claims.schema import SHARE_ROUNDING, Claim, Study
 from mortaudit.core.words import listing
-from mortaudit.medical_error.claim_file import FOLDER
-from mortaudit.medical_error.schema import SHARE_ROUNDING, Claim, Study
 
 _MEASURES = ["size", "deaths", "deaths_variance"]
 _RAKING_ROUNDS = 200

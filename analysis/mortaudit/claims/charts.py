@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
+from mortaudit.claims.wording import about, signed
 from mortaudit.core import theme
 from mortaudit.core.words import number
 from mortaudit.inference.forest import few_breaks, forest, row_labels, rows_height
-from mortaudit.medical_error.wording import about, signed
 
 _MAX_STUDIES = 40
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
+from mortaudit.claims import recipe
+from mortaudit.claims.checks.limits import LIMITS
+from mortaudit.claims.population import Population
+from mortaudit.claims.schema import Claim, Figure
+from mortaudit.claims.wording import between, rate
 from mortaudit.core.finding import Finding
 from mortaudit.core.words import counted, number
-from mortaudit.medical_error import recipe
-from mortaudit.medical_error.checks.limits import LIMITS
-from mortaudit.medical_error.population import Population
-from mortaudit.medical_error.schema import Claim, Figure
-from mortaudit.medical_error.wording import between, rate
 
 
 def arithmetic(claim: Claim, _: Population) -> Iterator[Finding]:

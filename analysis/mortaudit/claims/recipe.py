@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mortaudit.claims.schema import Claim, Figure, Study
 from mortaudit.inference.intervals import Interval, exact_limits, weighted_proportion
-from mortaudit.medical_error.schema import Claim, Figure, Study
 
 
 def weights(figure: Figure, studies: Sequence[Study]) -> np.ndarray:

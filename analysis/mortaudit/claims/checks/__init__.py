@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from mortaudit.claims.checks import definitions, numbers, populations
+from mortaudit.claims.population import Population
+from mortaudit.claims.schema import Claim
 from mortaudit.core.finding import Finding
-from mortaudit.medical_error.checks import definitions, numbers, populations
-from mortaudit.medical_error.population import Population
-from mortaudit.medical_error.schema import Claim
 
 
 @dataclass(frozen=True)

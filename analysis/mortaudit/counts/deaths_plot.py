@@ -11,7 +11,7 @@ from mortaudit.core import theme
 from mortaudit.core.errors import InputError
 
 if TYPE_CHECKING:
-    from mortaudit.audit.deaths import Deaths
+    from mortaudit.counts.deaths import Deaths
 
 MAX_PANELS = 24
 

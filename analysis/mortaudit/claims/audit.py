@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from mortaudit.claims import claim_file, recipe
+from mortaudit.claims.checks import CHECKS, not_checkable
+from mortaudit.claims.checks.populations import all_deaths
+from mortaudit.claims.population import Population, describe
+from mortaudit.claims.schema import Claim
+from mortaudit.claims.wording import ranged, signed
 from mortaudit.core.result import Result, finding_columns
 from mortaudit.core.words import counted, listing, number
-from mortaudit.medical_error import claim_file, recipe
-from mortaudit.medical_error.checks import CHECKS, not_checkable
-from mortaudit.medical_error.checks.populations import all_deaths
-from mortaudit.medical_error.population import Population, describe
-from mortaudit.medical_error.schema import Claim
-from mortaudit.medical_error.wording import ranged, signed
 
 if TYPE_CHECKING:
     from plotnine import ggplot
 
-    from mortaudit.medical_error.reestimate import Reestimate
+    from mortaudit.claims.reestimate import Reestimate
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -76,7 +76,7 @@ class Audit(Result):
 
     def plot(self) -> ggplot:
         """The steps to the re-estimate if there is one, else what each study alone implies."""
-        from mortaudit.medical_error import charts
+        from mortaudit.claims import charts
 
         if self.reestimate:
             return charts.waterfall(self.published, self.reestimate.steps)
@@ -129,7 +129,7 @@ def audit(stated: Claim, *, reestimate: bool = False) -> Audit:
         notes.append(f"Not verified against the source: {listing(unverified)}.")
     again = None
     if reestimate:
-        from mortaudit.medical_error.reestimate import reestimate as estimate_again
+        from mortaudit.claims.reestimate import reestimate as estimate_again
 
         again = estimate_again(stated)
         notes += again.notes

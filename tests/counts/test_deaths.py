@@ -14,8 +14,8 @@ import mortaudit as ma
 import simulated_release
 import who_baselines
 from made_up import country_year, row
-from mortaudit.audit import rates
 from mortaudit.codes import ages
+from mortaudit.counts import rates
 
 
 @pytest.fixture(scope="module")

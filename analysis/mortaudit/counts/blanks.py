@@ -1,14 +1,12 @@
 """Why a figure is empty in a row of ``deaths`` whose count is exact."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import polars as pl
 
-from mortaudit.audit import parts, rates
-from mortaudit.audit.tally import SPARE_COLUMNS
 from mortaudit.core.words import counted
+from mortaudit.counts import parts, rates
+from mortaudit.counts.tally import SPARE_COLUMNS
 from mortaudit.sources.dataset import Dataset
 
 _NOT_REDISTRIBUTED = (

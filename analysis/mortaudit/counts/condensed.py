@@ -1,7 +1,5 @@
 """The rows of condensed lists in which an absence means zero, or a zero means absence."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from mortaudit.claims.schema import Claim, FieldError, refusal
 from mortaudit.core import toml_file
 from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import listing
-from mortaudit.medical_error.schema import Claim, FieldError, refusal
 
 FOLDER = DATA / "claims"
 

@@ -1,15 +1,13 @@
 """Tallies of slices, summed into the rows that a user asked for, with their rates."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 
-from mortaudit.audit import rates, redistribution
-from mortaudit.audit.tally import SPARE_COLUMNS, tally
 from mortaudit.codes import ages
+from mortaudit.counts import rates, redistribution
+from mortaudit.counts.tally import SPARE_COLUMNS, tally
 from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.population import denominators

@@ -3,7 +3,7 @@
 import pytest
 
 from mortaudit import Thresholds
-from mortaudit.audit.next_step import Step, next_step
+from mortaudit.suicide.next_step import Step, next_step
 
 SOUND = {
     "status": "usable",

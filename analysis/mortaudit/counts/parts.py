@@ -1,12 +1,10 @@
 """Which country-years go into each sum, and which it lacks."""
 
-from __future__ import annotations
-
 import polars as pl
 
-from mortaudit.audit.grouping import EVERYTHING, WHO_REGION, keyed
 from mortaudit.core.words import listing, periods
 from mortaudit.core.years import Window
+from mortaudit.counts.grouping import EVERYTHING, WHO_REGION, keyed
 from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset
 

@@ -1,7 +1,5 @@
 """The one step that would improve a Member State's data on suicide methods most."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mortaudit.claims import recipe
+from mortaudit.claims.checks.limits import LIMITS
+from mortaudit.claims.population import Population
+from mortaudit.claims.schema import Claim
+from mortaudit.claims.wording import about, rate
 from mortaudit.core.finding import Finding, Severity
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference.intervals import count_upper_limit
 from mortaudit.inference.overlap import stratum_overlap, total_variation
-from mortaudit.medical_error import recipe
-from mortaudit.medical_error.checks.limits import LIMITS
-from mortaudit.medical_error.population import Population
-from mortaudit.medical_error.schema import Claim
-from mortaudit.medical_error.wording import about, rate
 
 _NAMED_GROUPS = 3
 

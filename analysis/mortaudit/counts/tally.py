@@ -3,8 +3,6 @@
 This is the one place where rows of the deaths table become counts.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -14,7 +12,6 @@ from operator import itemgetter
 
 import polars as pl
 
-from mortaudit.audit import condensed
 from mortaudit.codes.lists import (
     DETAILED,
     LISTS,
@@ -27,6 +24,7 @@ from mortaudit.codes.lists import (
 from mortaudit.codes.ranges import covered_by
 from mortaudit.codes.sets import ALL, CodeSet, named_sets
 from mortaudit.core.errors import InputError
+from mortaudit.counts import condensed
 from mortaudit.sources import irregular
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.table import AGE_COLUMNS, SLICE, widened

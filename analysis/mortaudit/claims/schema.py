@@ -1,7 +1,5 @@
 """What a claim's file holds. ``docs/claims.md`` describes each field."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path

@@ -9,6 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from mortaudit.claims import recipe
+from mortaudit.claims.checks.definitions import repeated
+from mortaudit.claims.checks.populations import all_deaths
+from mortaudit.claims.population import describe
+from mortaudit.claims.schema import Claim, Ratio, Study
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference import random_effects, shapley
 from mortaudit.inference.intervals import Interval, from_draws
@@ -21,11 +26,6 @@ from mortaudit.inference.transport import (
     scale_odds,
     transport,
 )
-from mortaudit.medical_error import recipe
-from mortaudit.medical_error.checks.definitions import repeated
-from mortaudit.medical_error.checks.populations import all_deaths
-from mortaudit.medical_error.population import describe
-from mortaudit.medical_error.schema import Claim, Ratio, Study
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from mortaudit.claims import claim_file
+from mortaudit.claims.population import Population
+from mortaudit.claims.schema import Claim, Study
+from mortaudit.claims.wording import COUNTED
 from mortaudit.core.errors import InputError
 from mortaudit.core.finding import Finding
 from mortaudit.core.words import counted, listing, number
-from mortaudit.medical_error import claim_file
-from mortaudit.medical_error.population import Population
-from mortaudit.medical_error.schema import Claim, Study
-from mortaudit.medical_error.wording import COUNTED
 
 _NAMED_STUDIES = 5
 

@@ -1,7 +1,5 @@
 """Death rates per 100,000, crude and age-standardised, with intervals."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from mortaudit.codes import ages

@@ -10,9 +10,6 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from mortaudit.audit import blanks, grouping, parts, trends
-from mortaudit.audit.grouping import WHO_REGION
-from mortaudit.audit.tally import tally
 from mortaudit.codes import ages as age_bands
 from mortaudit.codes.lists import DETAILED
 from mortaudit.codes.sets import CodeSet, code_set, method_groups, named_sets
@@ -21,6 +18,9 @@ from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import Result
 from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
+from mortaudit.counts import blanks, grouping, parts, trends
+from mortaudit.counts.grouping import WHO_REGION
+from mortaudit.counts.tally import tally
 from mortaudit.sources import choose, irregular
 from mortaudit.sources.dataset import Dataset, within
 from mortaudit.sources.table import AVAILABILITY_SCHEMA, SEXES, UNIT
@@ -54,7 +54,7 @@ class Deaths(Result):
 
     def plot(self) -> ggplot:
         """Counts over the years, or by the last column asked for, with bounds as bars."""
-        from mortaudit.audit.deaths_plot import plot, plot_changes
+        from mortaudit.counts.deaths_plot import plot, plot_changes
 
         return plot_changes(self) if "change" in self.table else plot(self)
 

@@ -5,8 +5,6 @@ that suicide has among injuries of known intent. Ill-defined deaths then go to i
 that it has among all other deaths. Every region takes its country's proportions, so regions add up.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -1,0 +1,1 @@
+"""Any extrapolated count: its recipe, its checks and its re-estimate."""

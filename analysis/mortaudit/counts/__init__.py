@@ -1,0 +1,1 @@
+"""Tallies, rates and trends, for any cause."""
