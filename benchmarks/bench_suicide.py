@@ -4,13 +4,16 @@ import time
 
 import numpy as np
 
+from mortaudit.inference.composition import regression
+from mortaudit.inference.composition.model import fit
 from mortaudit.inference.sampling import diagnose
 from mortaudit.sources.releases import bundled_summary
-from mortaudit.suicide import holdouts, model, regression, tree
+from mortaudit.suicide import holdouts, model
 from mortaudit.suicide.estimate import HEADLINE, Estimate
 from mortaudit.suicide.methods import gather_evidence
 from mortaudit.suicide.records import error_covariance
 from mortaudit.suicide.states import EFFECTS
+from mortaudit.suicide.tree import SPLITS, TREE
 from mortaudit.suicide.validation import scored_records
 from timing import Comparison
 
@@ -19,7 +22,7 @@ JITTER = 0.02
 """Two years of one series share all their error, which alone would be a singular covariance."""
 
 
-def plain_model(design, records):
+def plain_model(estimate, records):
     """Every record's log-odds as parameters, with its counts exactly multinomial.
 
     The effects are summed into one covariance, as an analyst who knows Gaussian processes would.
@@ -28,44 +31,46 @@ def plain_model(design, records):
     import pymc as pm
     import pytensor.tensor as pt
 
-    at, assumed = design.positions(records), design.assumptions
-    kernels = design.kernels[:, at[:, None], at]
+    assumed = estimate.evidence.assumptions
+    at = estimate.evidence.states.index.get_indexer([record.iso3 for record in records])
+    kernels = estimate.world.stacked_kernels[:, at[:, None], at]
     known = assumed.intercept**2 + error_covariance(records, assumed) + JITTER**2 * np.eye(len(at))
     groups, deaths = np.zeros((len(at), 8, 8)), np.zeros((len(at), 8))
     for row, record in enumerate(records):
         groups[row, : len(record.tally.deaths)] = record.tally.groups
         deaths[row, : len(record.tally.deaths)] = record.tally.deaths
     with pm.Model() as plain:
-        z = pm.Normal("z", shape=(tree.SPLITS, len(EFFECTS)))
+        z = pm.Normal("z", shape=(SPLITS, len(EFFECTS)))
         sizes = assumed.effect_scale * pt.softplus(regression.SPREAD * z)
         measured = pm.MvNormal("measured", 0, cov=known + pt.tensordot(sizes**2, kernels, 1))
         logits = measured.T + np.stack([record.lean for record in records])
-        first, second = tree.SIDES[:, 0] * 1.0, tree.SIDES[:, 1] * 1.0
+        first, second = TREE.sides[:, 0] * 1.0, TREE.sides[:, 1] * 1.0
         shares = pt.exp(-pt.softplus(-logits) @ first - pt.softplus(logits) @ second)
         grouped = (groups * shares[:, None]).sum(axis=-1) + (groups.sum(axis=-1) == 0)
         pm.Potential("deaths", (deaths * pt.log(grouped)).sum())
     return plain
 
 
-def plain_shares(design, records, posterior, rng):
+def plain_shares(estimate, records, posterior, rng):
     """Draws ``[draw, state, method]`` from the plain model's, by Gaussian conditioning."""
-    at, assumed = design.positions(records), design.assumptions
+    assumed = estimate.evidence.assumptions
+    at = estimate.evidence.states.index.get_indexer([record.iso3 for record in records])
     error = error_covariance(records, assumed) + JITTER**2 * np.eye(len(at))
     z, measured = (np.concatenate(posterior[name].to_numpy()) for name in ("z", "measured"))
-    logits = np.empty((len(z), len(design.states), tree.SPLITS))
-    for draw, split in np.ndindex(len(z), tree.SPLITS):
+    logits = np.empty((len(z), len(estimate.evidence.states), SPLITS))
+    for draw, split in np.ndindex(len(z), SPLITS):
         sizes = regression.sizes_of(z[draw, split], assumed.effect_scale)
-        prior = assumed.intercept**2 + np.tensordot(sizes**2, design.kernels, 1)
+        prior = assumed.intercept**2 + np.tensordot(sizes**2, estimate.world.stacked_kernels, 1)
         gain = np.linalg.solve(prior[np.ix_(at, at)] + error, prior[at]).T
         mean, left = gain @ measured[draw, split], prior - gain @ prior[at]
         logits[draw, :, split] = rng.multivariate_normal(mean, left, method="cholesky")
-    return tree.shares_of(logits)
+    return TREE.shares_of(logits)
 
 
-def sample_plainly(design, records, draws, **options):
+def sample_plainly(estimate, records, draws, **options):
     import pymc as pm
 
-    with plain_model(design, records):
+    with plain_model(estimate, records):
         return pm.sample(draws, chains=2, cores=2, random_seed=1, progressbar=False, **options)
 
 
@@ -88,13 +93,15 @@ def run(scratch):
     data = bundled_summary()
     estimate = Estimate(gather_evidence(data))
     evidence = estimate.evidence
-    _ = regression.SAMPLER.compiled  # Neither side is charged for compiling.
+    _ = regression.sampler(EFFECTS).compiled  # Neither side is charged for compiling.
 
     # On all the records, the plain model takes over two seconds for each draw.
-    design, records = estimate.design, evidence.records(HEADLINE)[::4]
-    fitted, seconds = timed(lambda: model.fit(design, model.level_problems(design, records)))
+    world, records = estimate.world, evidence.records(HEADLINE)[::4]
+    fitted, seconds = timed(
+        lambda: fit(world, model.problems(world, records, evidence.assumptions))
+    )
     effective = min(split.diagnostics.effective_draws for split in fitted.splits)
-    trace = sample_plainly(design, records, 400, tune=400, nuts_sampler="pymc")
+    trace = sample_plainly(estimate, records, 400, tune=400, nuts_sampler="pymc")
     plain = diagnose({"z": trace["posterior"]["z"].to_numpy()}, 0).effective_draws
     yield Comparison(
         f"effective draws, the suicide model on {len(records)} records",

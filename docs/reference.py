@@ -3,14 +3,14 @@
 import inspect
 import os
 import re
+from annotationlib import Format
 from dataclasses import is_dataclass
-from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
 import mortaudit
 from mortaudit.cli import parser
-from mortaudit.core.result import Result
+from mortaudit.core.arguments import ALIASES
 
 TOP = """\
 # Reference
@@ -54,15 +54,23 @@ def prose(thing):
     return re.sub(r"(?m)^(Args|Attributes|Returns|Raises):$", r"\1:\n", text)
 
 
+def typed(annotation):
+    return re.sub(r"\b(choose|os|ingest|report)\.", "", annotation)
+
+
 def call(name, function):
-    signature = inspect.signature(function)
-    bare = [
-        p.replace(annotation=p.empty, default=... if is_dataclass(p.default) else p.default)
-        for p in signature.parameters.values()
-        if p.name != "self"
-    ]
-    text = str(signature.replace(parameters=bare, return_annotation=signature.empty))
-    return f"`{name}{text.replace('Ellipsis', '...')}`"
+    """A function's signature, with its types as the source writes them."""
+    signature = inspect.signature(function, annotation_format=Format.STRING)
+    parts = []
+    for p in signature.parameters.values():
+        if p.kind is p.KEYWORD_ONLY and not any(part.startswith("*") for part in parts):
+            parts.append("*")
+        star = {p.VAR_POSITIONAL: "*", p.VAR_KEYWORD: "**"}.get(p.kind, "")
+        default = "..." if is_dataclass(p.default) else repr(p.default)
+        if p.name != "self":
+            given = f" = {default}" * (p.default is not p.empty)
+            parts.append(f"{star}{p.name}: {typed(p.annotation)}{given}")
+    return f"`{name}({', '.join(parts)}) -> {typed(signature.return_annotation)}`"
 
 
 def described(kind):
@@ -71,7 +79,7 @@ def described(kind):
         + prose(member).split("\n\n")[0].replace("\n", " ")
         for name, member in vars(kind).items()
         if not name.startswith("_") and (callable(member) or hasattr(member, "__get__"))
-        if member.__doc__
+        if member.__doc__ and not (member.__doc__.startswith("Alias for"))
     ]
     return [
         f"### {kind.__name__}",
@@ -83,17 +91,19 @@ def described(kind):
 def reference():
     (commands,) = (action.choices for action in parser()._subparsers._group_actions)
     public = {name: getattr(mortaudit, name) for name in mortaudit.__all__}
-    parts, kinds = [TOP.strip(), "## Commands and functions"], {Result: None}
-    for name, command in commands.items():
-        with patch.dict(os.environ, COLUMNS="98", NO_COLOR="1"):
-            usage = command.format_help()
-        function = public[name]
-        parts += [f"### {name}", f"```text\n{usage}```", call(f"mortaudit.{name}", function)]
-        parts.append(prose(function))
-        for kind in vars(import_module(function.__module__)).values():
-            if inspect.isclass(kind) and issubclass(kind, Result):
-                kinds[kind] = None
-    kinds |= dict.fromkeys(filter(inspect.isclass, public.values()))
+    parts = [TOP.strip(), "## Commands and functions"]
+    functions = [
+        name for name, thing in public.items() if inspect.isfunction(inspect.unwrap(thing))
+    ]
+    for name in dict.fromkeys([*commands, *functions]):
+        parts.append(f"### {name}")
+        if name in commands:
+            with patch.dict(os.environ, COLUMNS="98", NO_COLOR="1"):
+                parts.append(f"```text\n{commands[name].format_help()}```")
+        parts += [call(f"mortaudit.{name}", public[name]), prose(public[name])]
+    parts += ["## Types of arguments", "An array, a Series or a set may stand for a list."]
+    parts.append("\n".join(f"- `{name}`: `{ALIASES[name]}`" for name in public if name in ALIASES))
+    kinds = filter(inspect.isclass, public.values())
     parts += ["## Results, settings and errors", *(p for kind in kinds for p in described(kind))]
     return "\n\n".join(parts) + "\n"
 

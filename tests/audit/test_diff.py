@@ -8,9 +8,9 @@ import pandas as pd
 
 import made_up
 import mortaudit
-from mortaudit.audit.diff import compare
-from mortaudit.audit.snapshot import Snapshot
 from mortaudit.core.export import to_json
+from mortaudit.publish.diff import compare
+from mortaudit.publish.snapshot import Snapshot
 from mortaudit.sources.releases import open_release
 
 USUAL = {"I219": 9000, "X700": 300, "X610": 100, "V892": 200}

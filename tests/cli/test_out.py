@@ -231,8 +231,8 @@ def test_update_refuses_someone_elses_site_before_it_downloads(cli, folder, home
 
 
 def test_a_rebuild_keeps_modes_and_the_users_links(monkeypatch):
-    from mortaudit.audit.snapshot import Snapshot
     from mortaudit.publish import report, site
+    from mortaudit.publish.snapshot import Snapshot
 
     def rebuild(*names):
         def build(draft, data, *_):

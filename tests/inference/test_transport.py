@@ -1,8 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from mortaudit.inference.overlap import covariate_overlap, stratum_overlap
 from mortaudit.inference.transport import doubt_factor, relative_risks, transport

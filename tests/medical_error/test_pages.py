@@ -68,7 +68,7 @@ def test_the_report_stands_without_us_certificates(monkeypatch, tmp_path):
         ma.ingest(made_up.write(tmp_path, made_up.release([made_up.world(["DNK", "BRA"])])))
         world = reporting_release()
         world = replace(world, rows=world.rows.collect().lazy())
-    assert not world.summary
+    assert not world.abridged
     monkeypatch.setattr("mortaudit.publish.page.svg", lambda _: "")
     assert "no detailed counts for the USA" in medical_error.build(world).source
 

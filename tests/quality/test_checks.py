@@ -7,7 +7,7 @@ import pytest
 import made_up
 import mortaudit
 import simulated_deaths
-from mortaudit.audit.quality.measure import CHECKS
+from mortaudit.audit.quality.measure import RULES
 
 YEARS = range(2012, 2020)
 LAST = YEARS[-1]
@@ -75,7 +75,7 @@ FAULTS = {
 
 
 def test_every_check_has_a_planted_fault():
-    assert set(CHECKS) == {*FAULTS, "age_format", "series_break"}
+    assert set(RULES) == {*FAULTS, "age_format", "series_break"}
 
 
 def test_clean_deaths_pass_every_check_that_applies(clean, one_year):
@@ -92,7 +92,7 @@ def test_a_planted_fault_is_found_and_drawn(one_year, check):
     found = audit(FAULTS[check](one_year))
     grave = found.table[found.table.severity != "note"]
     assert check in set(grave.check)
-    if CHECKS[check].group == "Records":
+    if RULES[check].group == "Records":
         assert set(grave.check) == {check}
     assert len(found.plot(check).data)
 

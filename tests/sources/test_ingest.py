@@ -46,7 +46,7 @@ def test_older_availability_lists_are_releases_of_their_own(home, data):
         ["2016-09-15", False],
         ["2019-12-15", True],
     ]
-    assert reporting_release().summary
+    assert reporting_release().abridged
 
 
 def test_the_same_file_twice_changes_nothing(home, store_rows):

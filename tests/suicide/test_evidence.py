@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mortaudit.suicide import exposure, registration, studies, tree
+from mortaudit.suicide import exposure, registration, studies
 from mortaudit.suicide.records import error_covariance
 from mortaudit.suicide.states import member_states
+from mortaudit.suicide.tree import POISON_SPLITS
 
 COUNTS = np.array([30, 100, 50, 500, 40, 150, 70, 60])
 FINLAND = {("FIN", 2021, "male"): COUNTS}
@@ -117,4 +118,4 @@ def test_old_and_local_studies_count_for_less(make_evidence):
 
 def test_a_mortuary_leans_towards_poisoning_only(make_evidence):
     (record,) = make_evidence(FINLAND, [study(source_type="mortuary series")]).studies
-    assert np.flatnonzero(record.lean).tolist() == list(tree.POISON_SPLITS)
+    assert np.flatnonzero(record.lean).tolist() == list(POISON_SPLITS)

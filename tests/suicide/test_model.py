@@ -7,9 +7,10 @@ import pytest
 
 import bench_suicide
 from mortaudit.inference.calibration import calibrate
-from mortaudit.suicide import areas, regression, tree
+from mortaudit.inference.composition import regression
 from mortaudit.suicide.estimate import Estimate
 from mortaudit.suicide.states import EFFECTS, kernels, member_states, standardised
+from mortaudit.suicide.tree import SPLITS, TREE
 
 MIX = np.array([0.03, 0.1, 0.05, 0.5, 0.04, 0.15, 0.07, 0.06])
 
@@ -18,10 +19,10 @@ def test_when_reporting_depends_on_covariates_naive_is_biased_and_adjusted_is_no
     rng = np.random.default_rng(4)
     states = member_states().iloc[::2].assign(suicides=2000.0)
     x = standardised(states)
-    logits = tree.logits_of(MIX) + rng.normal(0, 0.2, (len(states), tree.SPLITS))
+    logits = TREE.logits_of(MIX) + rng.normal(0, 0.2, (len(states), SPLITS))
     logits[:, 0] += 1 + 1.2 * x.agriculture
     logits[:, 1] += 0.6 * x.gdp
-    truth = tree.shares_of(logits)
+    truth = TREE.shares_of(logits)
     reports = rng.random(len(states)) < 1 / (1 + np.exp(0.5 + 2 * x.agriculture))
     deaths = {
         (iso3, 2022, "male"): rng.multinomial(2000, mix)
@@ -29,7 +30,7 @@ def test_when_reporting_depends_on_covariates_naive_is_biased_and_adjusted_is_no
     }
     estimate, world = Estimate(make_evidence(deaths, states=states)), truth.mean(axis=0)
     naive, adjusted = (
-        areas.world_shares(tree.shares_of(estimate.logits(name)), estimate.totals)
+        estimate.world.overall(TREE.shares_of(estimate.logits(name)))
         for name in ("naive", "adjusted")
     )
     assert naive[:, 0].max() < 0.6 * world[0]
@@ -54,9 +55,9 @@ def test_integrating_out_gives_the_answers_of_the_plain_multinomial_model(make_e
     ]
     estimate = Estimate(make_evidence(deaths, rows, states.assign(suicides=0.0)))
     records = estimate.evidence.records("full")
-    ours = tree.shares_of(estimate.fitted("full").logits(4000, rng, np.zeros(len(states), bool)))
-    trace = bench_suicide.sample_plainly(estimate.design, records, 600, tune=400)
-    plain = bench_suicide.plain_shares(estimate.design, records, trace["posterior"], rng)
+    ours = TREE.shares_of(estimate.fitted("full").logits(4000, rng, np.zeros(len(states), bool)))
+    trace = bench_suicide.sample_plainly(estimate, records, 600, tune=400)
+    plain = bench_suicide.plain_shares(estimate, records, trace["posterior"], rng)
     assert (abs(ours.mean(axis=0) - plain.mean(axis=0)) < 0.3 * plain.std(axis=0)).all()
     assert np.median(ours.std(axis=0) / plain.std(axis=0)) == pytest.approx(1, abs=0.1)
 
@@ -65,7 +66,14 @@ def test_integrating_out_gives_the_answers_of_the_plain_multinomial_model(make_e
 def problem():
     basis = kernels(member_states().iloc[::12])
     held = np.arange(len(basis[0]) - 1)
-    return regression.Problem(basis, held, np.zeros(len(held)), 0.04 * np.eye(len(held)), 0.35, 3)
+    return regression.Problem(
+        EFFECTS,
+        basis,
+        held,
+        np.zeros(len(held)),
+        0.04 * np.eye(len(held)),
+        regression.Prior(0.35, 3),
+    )
 
 
 def simulate(problem, rng):
@@ -93,7 +101,7 @@ def test_one_split_is_calibrated(problem):
 
 def test_reweighting_gives_the_posterior_of_a_fresh_fit(problem):
     _, first = simulate(problem, np.random.default_rng(3))
-    second = replace(first, scale=0.7)
+    second = replace(first, prior=regression.Prior(0.7, 3))
     gaps = []
     # One run's gap has a Monte Carlo standard error of up to 0.15, so several are averaged.
     for seed in range(20):

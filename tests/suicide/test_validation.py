@@ -6,11 +6,12 @@ import pytest
 
 import bench_suicide
 import mortaudit
+from mortaudit.inference.composition.tree import Tally
 from mortaudit.sources.releases import bundled_summary
 from mortaudit.suicide import baselines, holdouts, validation
 from mortaudit.suicide.estimate import Estimate
 from mortaudit.suicide.methods import gather_evidence
-from mortaudit.suicide.records import Tally
+from mortaudit.suicide.tree import TREE
 
 TWO_GROUPS = np.array([np.arange(8) == 0, np.arange(8) > 0])
 
@@ -26,7 +27,7 @@ def folds(evidence, data):
 
 def score(first, total, share):
     shares = np.tile([share, 1 - share, 0, 0, 0, 0, 0, 0], (20_000, 1))
-    tally = Tally(TWO_GROUPS, np.array([first, total - first], float))
+    tally = Tally(TREE, TWO_GROUPS, np.array([first, total - first], float))
     return holdouts.score_tally(tally, shares, shares, np.random.default_rng(0)).iloc[0]
 
 

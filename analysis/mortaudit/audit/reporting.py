@@ -7,16 +7,19 @@ import polars as pl
 from mortaudit.audit.usability import SETTINGS, listed_years
 from mortaudit.core.years import Window
 from mortaudit.sources import reference, releases
-from mortaudit.sources.dataset import Dataset, within
+from mortaudit.sources.dataset import Dataset
 
 LATE_YEARS: int = SETTINGS["late"]["years"]
 
 
 def states() -> pl.DataFrame:
-    """The Member States, with WHO's ``estimated`` suicides where it has a figure."""
-    members = reference.bundled("areas.csv").filter("member").select("iso3", "name", "region")
-    estimates = reference.bundled("estimated_suicides.csv").filter(sex="all")
-    return members.join(estimates.select("iso3", estimated="suicides"), "iso3", "left").sort("iso3")
+    """The Member States."""
+    return (
+        reference.bundled("areas.csv")
+        .filter("member")
+        .select("iso3", "name", "region")
+        .sort("iso3")
+    )
 
 
 def habits(years: pl.DataFrame, span: Window) -> pl.DataFrame:
@@ -52,33 +55,6 @@ def editions(data: Dataset) -> dict[date, pl.DataFrame]:
     return {day: listed_years(lists[day]).join(states(), "iso3") for day in sorted(lists)}
 
 
-def over_time(data: Dataset) -> pl.DataFrame:
-    """For each list and year, the states with any national data and with a detailed list."""
-    return pl.concat(
-        years.group_by("year")
-        .agg(any_data=pl.sum("national"), detailed=pl.sum("able"), detailed_share=_share("able"))
-        .select(pl.lit(day).alias("published"), pl.all())
-        .sort("year")
-        for day, years in editions(data).items()
-    )
-
-
-def in_window(data: Dataset, span: Window) -> pl.DataFrame:
-    """For each list, the states with any national data and with a detailed list in a window."""
-    return pl.concat(
-        years.filter(within(None, span))
-        .group_by("iso3", "estimated")
-        .agg(pl.any("national", "able"))
-        .select(
-            published=pl.lit(day),
-            any_data=pl.sum("national"),
-            detailed=pl.sum("able"),
-            detailed_share=_share("able"),
-        )
-        for day, years in editions(data).items()
-    )
-
-
 def catching_up(data: Dataset) -> pl.DataFrame:
     """A test of the habits: of states with none of an older list's last three years, how many
     have sent one since?
@@ -94,7 +70,3 @@ def catching_up(data: Dataset) -> pl.DataFrame:
             rows.append((day, *span, habit, group.height, group["sent"].sum()))
     columns = ["published", "first_year", "last_year", "reporting", "states", "sent_since"]
     return pl.DataFrame(rows, columns, orient="row")
-
-
-def _share(flag: str) -> pl.Expr:
-    return pl.col("estimated").filter(flag).sum() / states()["estimated"].sum()

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from mortaudit.claims import claim_file, recipe
-from mortaudit.claims.checks import CHECKS, not_checkable
+from mortaudit.claims.checks import CHECKS
 from mortaudit.claims.checks.populations import all_deaths
 from mortaudit.claims.population import Population, describe
 from mortaudit.claims.schema import Claim
 from mortaudit.claims.wording import ranged, signed
+from mortaudit.core.arguments import checked
 from mortaudit.core.result import Result, finding_columns
 from mortaudit.core.words import counted, listing, number
 
 if TYPE_CHECKING:
+    import pymc as pm
     from plotnine import ggplot
 
     from mortaudit.claims.reestimate import Reestimate
@@ -82,6 +84,12 @@ class Audit(Result):
             return charts.waterfall(self.published, self.reestimate.steps)
         return charts.implied_deaths(self.studies, self.published)
 
+    def pymc_model(self) -> pm.Model:
+        """The re-estimate's pool of the studies, for prior and posterior predictive checks."""
+        from mortaudit.claims.reestimate import pymc_model
+
+        return pymc_model(self.claim)
+
     def to_json(self) -> dict[str, Any]:
         total = all_deaths(self.claim, self.population)
         again = self.reestimate
@@ -99,12 +107,13 @@ class Audit(Result):
         }
 
 
+@checked
 def claim(source: str | os.PathLike[str], *, reestimate: bool = False) -> Audit:
     """Audit an extrapolated death count: reproduce it, then check what it rests on.
 
     Args:
         source: A TOML file, or a bundled claim: ``makary-2016``, ``james-2013`` or ``iom-1999``.
-        reestimate: Whether also to estimate the count again in PyMC, from its studies' raw counts
+        reestimate: Whether also to estimate the count again, from its studies' raw counts
             and the evidence in the file's ``reestimate`` table.
 
     Returns:
@@ -119,8 +128,9 @@ def claim(source: str | os.PathLike[str], *, reestimate: bool = False) -> Audit:
 def audit(stated: Claim, *, reestimate: bool = False) -> Audit:
     """Audit a claim that has been read."""
     population = describe(stated)
-    findings = tuple(f for check in CHECKS.values() for f in check.run(stated, population))
-    unchecked = not_checkable(stated, population)
+    outcomes = {name: check.run((stated, population)) for name, check in CHECKS.items()}
+    findings = tuple(finding for outcome in outcomes.values() for finding in outcome.findings)
+    unchecked = {name: outcome.reason for name, outcome in outcomes.items() if outcome.reason}
     notes = [
         f"The {CHECKS[name].title.lower()} check did not run, as the file has no {field}."
         for name, field in unchecked.items()

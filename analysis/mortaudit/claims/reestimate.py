@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,9 @@ from mortaudit.inference.transport import (
     scale_odds,
     transport,
 )
+
+if TYPE_CHECKING:
+    import pymc as pm
 
 
 @dataclass(frozen=True)
@@ -194,14 +197,17 @@ def usable_studies(claim: Claim) -> list[Study]:
     return studies
 
 
-def _carry(
-    claim: Claim,
-    studies: list[Study],
-    model: Model,
-    setting: np.random.Generator,
-    unobserved: np.random.Generator,
-) -> tuple[Transported, Diagnostics]:
-    """The studies' rate in the target, each study being first put on the target's case mix."""
+def pymc_model(claim: Claim) -> pm.Model:
+    """The pool of a claim's studies in PyMC, with their samples rounded."""
+    studies = usable_studies(claim)
+    *_, events, samples = _standardised(claim, studies)
+    return random_effects.pymc_model([study.name for study in studies], events, samples.round())
+
+
+def _standardised(
+    claim: Claim, studies: list[Study]
+) -> tuple[pd.Series, pd.Series, np.ndarray, np.ndarray]:
+    """Each group's share of the target and relative risk; each study's events and sample."""
     population, plan = describe(claim), claim.reestimate
     target = population.groups["size"] / population.groups["size"].sum()
     risks = pd.Series(1.0, index=target.index)
@@ -214,7 +220,20 @@ def _carry(
     # Indirect standardisation: a study twice as sick as the target counts as twice the sample.
     events = np.array([study.events for study in studies])
     samples = sickness * [study.effective_sample for study in studies]
-    fit = model.pool(events, np.maximum(samples, events))
+    return target, risks, events, np.maximum(samples, events)
+
+
+def _carry(
+    claim: Claim,
+    studies: list[Study],
+    model: Model,
+    setting: np.random.Generator,
+    unobserved: np.random.Generator,
+) -> tuple[Transported, Diagnostics]:
+    """The studies' rate in the target, each study being first put on the target's case mix."""
+    population, plan = describe(claim), claim.reestimate
+    target, risks, events, samples = _standardised(claim, studies)
+    fit = model.pool(events, samples)
     rate = {
         "typical": lambda: expit(fit["mean"]),
         "average": lambda: random_effects.average_rate(fit["mean"], fit["tau"]),

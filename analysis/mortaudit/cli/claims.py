@@ -14,7 +14,9 @@ def register(commands: Commands) -> None:
         "source", metavar="NAME|FILE", help="makary-2016, james-2013, iom-1999 or a TOML file"
     )
     claim.add_argument(
-        "--reestimate", action="store_true", help="also estimate the count again, in PyMC"
+        "--reestimate",
+        action="store_true",
+        help="also estimate the count again from its studies' counts",
     )
 
     about = "carry a study's rate to another population"
@@ -32,6 +34,9 @@ def register(commands: Commands) -> None:
         about = f"which column of the {whose} is which, or ignore=COLUMN"
         carry.add_argument(option, metavar="MAP", action="append", help=about)
 
+    about = "estimate preventable deaths in US hospitals again, by two routes"
+    command(commands, "reanalyse", about, _reanalyse, "format", "out")
+
     pool = command(commands, "pool", "pool proportions from studies", _pool, "format", "out")
     pool.epilog = "With --out FILE.svg, .png or .pdf, a forest plot is written."
     pool.add_argument("source", metavar="FILE", help="a table of study, events and total")
@@ -44,7 +49,7 @@ def register(commands: Commands) -> None:
     pool.add_argument(
         "--method",
         choices=["integrated", "ml", "bayes"],
-        help="integrated (the default), maximum likelihood, or PyMC",
+        help="integrated (the default), maximum likelihood, or sampling",
     )
     pool.add_argument(
         "--leave-one-out", action="store_true", help="pool again without each study in turn"
@@ -64,6 +69,10 @@ def _claim(options: Options) -> int:
 def _extrapolate(options: Options) -> int:
     names = ("study", "target", "sensitivity", "specificity", "doubt", "columns", "target_columns")
     return show(mortaudit.extrapolate(**given(options, *names)), options)
+
+
+def _reanalyse(options: Options) -> int:
+    return show(mortaudit.reanalyse(), options)
 
 
 def _pool(options: Options) -> int:

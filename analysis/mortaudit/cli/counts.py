@@ -54,5 +54,5 @@ def _deaths(options: Options) -> int:
 
 def _coverage(options: Options) -> int:
     limits = given(options, "min_recorded", "max_unspecified", "max_undetermined")
-    thresholds = mortaudit.Thresholds(**limits)
+    thresholds = mortaudit.Thresholds(**limits) if limits else None
     return show(mortaudit.coverage(**_selection(options), thresholds=thresholds), options)

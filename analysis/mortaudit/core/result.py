@@ -56,7 +56,7 @@ class Result:
 
     def plot(self) -> ggplot:
         """The answer as a plotnine object, to show or add to."""
-        raise TypeError(f"{type(self).__name__} has no plot; see its table.")
+        raise InputError(f"{type(self).__name__} has no plot; see its table.")
 
     def to_json(self) -> Any:
         """What ``--format json`` prints: by default, the table's rows."""

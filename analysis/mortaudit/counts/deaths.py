@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from os import PathLike
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -13,6 +14,8 @@ import polars as pl
 from mortaudit.codes import ages as age_bands
 from mortaudit.codes.lists import DETAILED
 from mortaudit.codes.sets import CodeSet, code_set, method_groups, named_sets
+from mortaudit.core import frames
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import Result
@@ -20,6 +23,7 @@ from mortaudit.core.words import counted, listing, period, periods
 from mortaudit.core.years import Window, Years, window
 from mortaudit.counts import blanks, grouping, parts, trends
 from mortaudit.counts.grouping import WHO_REGION
+from mortaudit.counts.redistribution import TARGET
 from mortaudit.counts.tally import tally
 from mortaudit.sources import choose, irregular
 from mortaudit.sources.dataset import Dataset, within
@@ -52,15 +56,28 @@ class Deaths(Result):
     cause: CodeSet
     by: tuple[str, ...]
 
+    def summary(self) -> str:
+        rows = frames.cells(self.held())
+        if "change" in rows:
+            return f"The change a year in deaths from {self.cause.title}, in percent."
+        ends = list(zip(rows["deaths_min"], rows["deaths_max"], strict=True))
+        unknown = sum(least is None for least, _ in ends)
+        exact = sum(least is not None and least == most for least, most in ends)
+        kinds = {"exact": exact, "bounded": len(ends) - exact - unknown, "unknown": unknown}
+        told = listing(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+        return f"Counts of deaths from {self.cause.title}: {told or 'none'}."
+
     def plot(self) -> ggplot:
         """Counts over the years, or by the last column asked for, with bounds as bars."""
         from mortaudit.counts.deaths_plot import plot, plot_changes
 
-        return plot_changes(self) if "change" in self.table else plot(self)
+        draw = plot_changes if "change" in self.table else plot
+        return draw(self.table, self.by, f"Deaths from {self.cause.title}")
 
 
+@checked
 def deaths(
-    cause: str | CodeSet = "all",
+    cause: str | PathLike[str] | CodeSet = "all",
     by: str | Sequence[str] = ("iso3", "year"),
     *,
     country: choose.Country = None,
@@ -98,8 +115,12 @@ def deaths(
     counted_cause, asked = code_set(cause), _keys(by)
     if trend and "year" not in asked:
         asked.append("year")
-    if redistribute and (counted_cause.name != "suicide" or {"age", "method"} & {*asked} or trend):
+    if redistribute and (counted_cause != TARGET or {"age", "method"} & {*asked} or trend):
         raise InputError("--redistribute needs --cause suicide, and no age, method or trend.")
+    if ages is not None and "age" not in asked:
+        raise InputError("--ages sets the bands of --by age; add age to --by, or drop --ages.")
+    if population is not None and not rates:
+        raise InputError("--population serves only rates; drop it, or --no-rates.")
     causes = _by_method(counted_cause) if "method" in asked else {"": counted_cause}
     data = choose.dataset(
         source,
@@ -152,10 +173,11 @@ def deaths(
             region=pl.when(national).then(grouping.who_region()).otherwise("region")
         )
     tidy = _with_months(tidy.rename({WHO_REGION: "region"}, strict=False), data, slices)
+    one_area = not data.worldwide and data.slices["iso3"].n_unique() == 1
     if trend:
         tidy = tidy.filter(~pl.col("year").is_in(list(data.partial)))
         tidy = trends.yearly_change(to_pandas(tidy), [key for key in asked if key != "year"])
-    elif "areas" in tidy and (countries or (data.reading and data.slices["iso3"].n_unique() == 1)):
+    elif "areas" in tidy and (countries or one_area):
         tidy = tidy.drop("areas")
     elif "areas" in tidy:
         tidy = tidy.with_columns(pl.col("areas").str.count_matches(" ") + 1)
@@ -202,7 +224,7 @@ def _listed_but_not_held(
     if data.availability is None:
         return AVAILABILITY_SCHEMA.to_frame()
     unread = data.availability.filter(within(countries, span)).join(data.slices, UNIT, "anti")
-    if data.summary and span and unread.height:
+    if data.abridged and span and unread.height:
         iso3, year = unread.select("iso3", "year").row(0)
         raise InputError(
             f"The bundled summary lacks data that WHO holds, such as {iso3} in {year}; run "
@@ -315,7 +337,7 @@ def _notes(
             "Left out, as part of a country or of a union that is counted whole, or as no more "
             f"than a part: {parts.named(data, left_out)}."
         )
-    if unread.height and not data.summary:
+    if unread.height and not data.abridged:
         yield f"WHO lists {counted(unread.height, 'more country-year')} than the store holds."
     if data.irregular.height:
         yield from irregular.notes(data.irregular.join(slices, UNIT, "semi"))

@@ -1,8 +1,6 @@
 """The plot of a count of deaths."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import pandas as pd
 import plotnine as p9
@@ -10,18 +8,15 @@ import plotnine as p9
 from mortaudit.core import theme
 from mortaudit.core.errors import InputError
 
-if TYPE_CHECKING:
-    from mortaudit.counts.deaths import Deaths
-
 MAX_PANELS = 24
 
 
-def plot(result: Deaths) -> p9.ggplot:
+def plot(table: pd.DataFrame, by: Sequence[str], title: str) -> p9.ggplot:
     """One panel for each series. An exact count is a point, bounds a bar, and a floor a cross."""
-    table = result.table.astype(dict.fromkeys(["deaths", "deaths_min", "deaths_max"], float))
+    table = table.astype(dict.fromkeys(["deaths", "deaths_min", "deaths_max"], float))
     _require_figures(table, "deaths_min", "count")
-    over_time = "year" in result.by and table.year.nunique() > 1
-    varying = [key for key in result.by if table[key].nunique() > 1]
+    over_time = "year" in by and table.year.nunique() > 1
+    varying = [key for key in by if table[key].nunique() > 1]
     axis = "year" if over_time else (varying or [""])[-1]
     panels = [key for key in varying if key != axis]
     table["panel"] = table[panels].astype(str).agg(", ".join, axis=1) if panels else ""
@@ -41,7 +36,7 @@ def plot(result: Deaths) -> p9.ggplot:
         + p9.geom_point(color=theme.BLUE, na_rm=True)
         + p9.scale_y_continuous(labels=theme.count_labels)
         + p9.expand_limits(y=0)
-        + p9.labs(x="", y="Deaths", title=f"Deaths from {result.cause.title}")
+        + p9.labs(x="", y="Deaths", title=title)
     )
     if len(floors := table[table.deaths_min.notna() & table.deaths_max.isna()]):
         chart += p9.geom_point(p9.aes(y="deaths_min"), floors, shape="x", color=theme.ORANGE)
@@ -65,9 +60,9 @@ def _require_figures(table: pd.DataFrame, column: str, figure: str) -> None:
         )
 
 
-def plot_changes(result: Deaths) -> p9.ggplot:
+def plot_changes(table: pd.DataFrame, by: Sequence[str], title: str) -> p9.ggplot:
     """Each series' average change a year, with its interval."""
-    table, keys = result.table, [key for key in result.by if key != "year"]
+    keys = [key for key in by if key != "year"]
     _require_figures(table, "change", "trend")
     names = table[keys].astype(str).agg(", ".join, axis=1) if keys else pd.Series(["All"])
     return (
@@ -76,7 +71,7 @@ def plot_changes(result: Deaths) -> p9.ggplot:
         + p9.geom_pointrange(
             p9.aes(ymin="change_lower", ymax="change_upper"), color=theme.BLUE, na_rm=True
         )
-        + p9.labs(x="", y="Change a year (%)", title=f"Deaths from {result.cause.title}")
+        + p9.labs(x="", y="Change a year (%)", title=title)
         + p9.coord_flip()
         + theme.theme(min(24, 1.2 + 0.3 * len(table)))
     )

@@ -12,6 +12,7 @@ from mortaudit.codes import ages
 from mortaudit.codes.sets import named_sets
 from mortaudit.sources.table import AGE_COLUMNS, SLICE
 
+TARGET = named_sets()["suicide"]
 CAUSES = {
     name: named_sets()[name]
     for name in ("all", "suicide", "undetermined", "external", "ill_defined")

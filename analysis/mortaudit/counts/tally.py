@@ -330,8 +330,8 @@ def _sums(
 
 
 def too_fine(data: Dataset, cause: CodeSet) -> bool:
-    """Whether a cause cuts through one of the bundled summary's groups of codes."""
-    if not data.summary:
+    """Whether a cause cuts through one of the groups of codes that stand for single ones."""
+    if data.single_codes:
         return False
     chosen = filter(None, (select(cause, name, present) for name, present in data.causes.items()))
     return any("-" in row or "," in row for rows in chosen for row in rows.upper - rows.lower)

@@ -7,6 +7,7 @@ from numbers import Real
 
 import numpy as np
 
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import SEED, TAILS
 from mortaudit.inference.intervals import Interval
@@ -61,6 +62,7 @@ def accuracy(sensitivity: Proportion, specificity: Proportion) -> tuple[Share, S
     return shares
 
 
+@checked
 def true_prevalence(
     apparent: Proportion, sensitivity: Proportion, specificity: Proportion
 ) -> Interval:
@@ -84,6 +86,7 @@ def true_prevalence(
     return corrected
 
 
+@checked
 def predictive_value(
     prevalence: Proportion, sensitivity: Proportion, specificity: Proportion
 ) -> Interval:

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import bdtr, bdtrc
 
 from mortaudit.core import frames
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL, SEED, Result
 from mortaudit.core.words import counted, listing, number, percent
@@ -85,9 +86,9 @@ class Extrapolation(Result):
             labels=lambda counts: [number(count, 6) for count in counts],
         )
 
-    def model(self) -> pm.Model:
+    def pymc_model(self) -> pm.Model:
         """The model in PyMC, for prior and posterior predictive checks."""
-        return stratified.model(self.cells)
+        return stratified.pymc_model(self.cells)
 
     def to_json(self) -> dict[str, Any]:
         names = ("naive", "estimate", "lower", "upper", "unobserved_share")
@@ -98,6 +99,7 @@ class Extrapolation(Result):
         }
 
 
+@checked
 def extrapolate(
     study: Files,
     target: Table,
@@ -151,7 +153,8 @@ def extrapolate(
 
 
 def _cells(counts: pd.DataFrame, population: pd.Series, *test: Share) -> Cells:
-    wide = counts.pivot_table(["events", "total"], "stratum", "study", "sum", fill_value=0)
+    named = counts.replace({"study": {"": "study"}})
+    wide = named.pivot_table(["events", "total"], "stratum", "study", "sum", fill_value=0)
     events, total = (wide[name].to_numpy(np.int64) for name in ("events", "total"))
     people = population[wide.index].to_numpy(float)
     if not people.any():

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit, ndtri, stdtrit
 
 from mortaudit.core import progress
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL, SEED, TAILS, Result
 from mortaudit.core.words import listing, number, percent
@@ -92,10 +93,12 @@ class Pool(Result):
         rows = self.table.assign(label=self.table["study"], summary=self.table["kind"] != "study")
         return forest(rows, axis="Proportion", labels=percent_labels, line=self.estimate)
 
-    def model(self) -> pm.Model:
+    def pymc_model(self) -> pm.Model:
         """The model of ``method="bayes"`` in PyMC, for prior and posterior predictive checks."""
         studies = self.table[self.table["kind"] == "study"]
-        return random_effects.model(list(studies["study"]), *studies[COLUMNS[1:]].to_numpy(int).T)
+        return random_effects.pymc_model(
+            list(studies["study"]), *studies[COLUMNS[1:]].to_numpy(int).T
+        )
 
     def to_json(self) -> dict[str, Any]:
         def rows(kind: str) -> list[dict[str, Any]]:
@@ -114,6 +117,7 @@ class Pool(Result):
         }
 
 
+@checked
 def pool(
     source: Table,
     method: Literal["integrated", "ml", "bayes"] = "integrated",
@@ -126,7 +130,7 @@ def pool(
     Args:
         source: A file or DataFrame with ``study``, ``events`` and ``total``.
         method: ``integrated``, whose interval allows for doubt about how much the studies differ;
-            ``ml`` for maximum likelihood, which does not; or ``bayes`` for PyMC.
+            ``ml`` for maximum likelihood, which does not; or ``bayes`` to sample it.
         leave_one_out: Whether to pool again without each study in turn.
         columns: Which of its columns are which, such as ``events=xi,total=ni,ignore=design``.
 

@@ -52,7 +52,7 @@ def posterior(
     """
     studies, prior = np.array([events, total], float), prior or Prior()
     sampler = Sampler(
-        "pooling", lambda: density(*studies, prior), [studies, prior], settings, ["mean", "tau"]
+        "pooling", lambda: density(studies, prior), [studies, prior], settings, ["mean", "tau"]
     )
     return sampler.fit(cache=cache)
 
@@ -72,7 +72,7 @@ def average_rate(mean: np.ndarray, tau: np.ndarray) -> np.ndarray:
     return np.asarray(expit(mean[:, None] + tau[:, None] * nodes) @ weights / weights.sum())
 
 
-def model(
+def pymc_model(
     studies: Sequence[str], events: ArrayLike, total: ArrayLike, prior: Prior | None = None
 ) -> pm.Model:
     """The model in PyMC, for prior and posterior predictive checks."""
@@ -87,10 +87,11 @@ def model(
     return binomial_normal
 
 
-def density(events: np.ndarray, total: np.ndarray, prior: Prior) -> Density:
-    """The same posterior, in the coordinates that `log_density` describes."""
+def density(counts: np.ndarray, prior: Prior) -> Density:
+    """The same posterior of events and totals ``(2, study)``, as `log_density` has it."""
     from mortaudit.inference.random_effects_density import log_density
 
+    events, total = counts
     rate = (events + 0.5) / (total + 1)
     # A study with no events bounds its rate on one side only, which no normal curve mimics.
     precision = np.where((events > 0) & (events < total), total * rate * (1 - rate), 0.0)

@@ -8,7 +8,7 @@ import numpy as np
 def log_density(
     point: np.ndarray, studies: np.ndarray, prior: np.ndarray
 ) -> tuple[float, np.ndarray, float]:
-    """The log density of `random_effects.model`, its gradient, and ``mean``.
+    """The log density of `random_effects.pymc_model`, its gradient, and ``mean``.
 
     Large studies make a funnel of the non-centred form, and small ones of the centred form. So
     ``mean`` and ``z`` are measured from where a normal approximation of each study puts them

@@ -1,6 +1,6 @@
 """The model behind ``extrapolate``: a rate for each stratum, and an effect for each study.
 
-`model` states it in PyMC, and `posterior` draws from it directly. With one study those draws are
+`pymc_model` states it, and `posterior` draws from it directly. With one study those draws are
 exact. With several, the studies' effects are integrated by Laplace's method.
 """
 
@@ -54,7 +54,7 @@ class Cells:
         return np.maximum(0.5 * weights / (weights.sum() or 1), 1e-3)
 
 
-def model(cells: Cells) -> pm.Model:
+def pymc_model(cells: Cells) -> pm.Model:
     """The model, for prior and posterior predictive checks."""
     import pymc as pm
 

@@ -41,7 +41,7 @@ def versions() -> dict[str, str]:
     ]
     model_version = code_version(
         "medical_error.calibration.MODELS",
-        within=("medical_error", "inference"),
+        within=("medical_error", "claims", "inference"),
         without=("claims.claim_file",),
     )
     return {"model_version": model_version, "input_hash": f"v{content_hash(inputs)[:12]}"}

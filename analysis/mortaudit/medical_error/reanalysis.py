@@ -14,8 +14,11 @@ from mortaudit.claims.reestimate import Chain, reestimate
 from mortaudit.claims.schema import Claim
 from mortaudit.claims.wording import ranged
 from mortaudit.core import progress
+from mortaudit.core.arguments import checked
 from mortaudit.core.cache import Parts, cached
+from mortaudit.core.errors import InputError
 from mortaudit.core.result import Result
+from mortaudit.core.words import listing
 from mortaudit.inference.intervals import from_draws
 from mortaudit.inference.noise import batches, beyond_noise, noise_of
 from mortaudit.inference.pooling import pool
@@ -59,6 +62,8 @@ class Reanalysis(Result):
 
     def route(self, name: str) -> pd.Series:
         """One row of ``table``."""
+        if name not in (names := list(self.table["route"])):
+            raise InputError(f"There is no route {name!r}; choose {listing(names, 'or')}.")
         return self.table.set_index("route").loc[name]
 
     def under(self, route: str, **moved: str) -> pd.Series:
@@ -84,8 +89,12 @@ class Reanalysis(Result):
         return charts.waterfall(self.published, self.steps)
 
 
+@checked
 def reanalyse() -> Reanalysis:
-    """Run both routes with every sensitivity analysis, or read them from the cache."""
+    """Estimate preventable deaths in US hospitals by two routes, with every sensitivity analysis.
+
+    The first call takes some seconds; results are then cached.
+    """
     return Reanalysis(**cached("medical-error", evidence.CLAIM, _compute))
 
 

@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from mortaudit.core import destination
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.inference.sampling import Settings
 from mortaudit.publish import quarto
@@ -12,6 +13,7 @@ from mortaudit.sources import reference
 from mortaudit.sources.releases import reporting_release
 
 
+@checked
 def brief(
     iso3: str,
     out: str | PathLike[str] | None = None,

@@ -8,10 +8,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from mortaudit.audit.diff import compare
-from mortaudit.audit.snapshot import Snapshot
 from mortaudit.core.errors import InputError
 from mortaudit.core.export import to_json
+from mortaudit.publish.diff import compare
+from mortaudit.publish.snapshot import Snapshot
 from mortaudit.sources import releases, store, table
 from mortaudit.sources.dataset import Dataset
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from mortaudit.audit.coverage import MethodCoverage
 from mortaudit.core.disclosure import protect
+from mortaudit.suicide.coverage import MethodCoverage
 
 COLUMNS = {
     "iso3": "The country's ISO code",

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from mortaudit.core import cache, destination, paths
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.files import write_whole
 from mortaudit.core.result import Result
@@ -47,6 +48,7 @@ class Site(Result):
         return dict(self.table.iloc[0])
 
 
+@checked
 def report(
     out: str | PathLike[str] = "_site",
     *,

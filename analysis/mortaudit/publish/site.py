@@ -3,11 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mortaudit.audit.diff import compare
-from mortaudit.audit.snapshot import Snapshot
 from mortaudit.core import progress
 from mortaudit.inference.sampling import Settings
 from mortaudit.publish import edition, quarto
+from mortaudit.publish.diff import compare
 from mortaudit.publish.edition import Edition
 from mortaudit.publish.pages import (
     about,
@@ -21,6 +20,7 @@ from mortaudit.publish.pages import (
     medical_error,
     world_estimate,
 )
+from mortaudit.publish.snapshot import Snapshot
 from mortaudit.sources.dataset import Dataset
 
 

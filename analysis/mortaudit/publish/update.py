@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import httpx
 
-from mortaudit.audit.snapshot import Snapshot
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.words import percent
 from mortaudit.publish import edition, report
 from mortaudit.publish.edition import Edition
+from mortaudit.publish.snapshot import Snapshot
 from mortaudit.sources import web
 from mortaudit.sources.fetch import BASE_URL, fetch
 from mortaudit.sources.releases import open_release
@@ -24,6 +25,7 @@ MAX_LOSS = 0.05
 """WHO withdraws little: 4 country-years in all, between its lists of 2016, 2019 and 2025."""
 
 
+@checked
 def update(
     out: str | PathLike[str] = "_site",
     *,

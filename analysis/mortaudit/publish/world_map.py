@@ -3,12 +3,13 @@
 import polars as pl
 from markupsafe import Markup
 
-from mortaudit.audit.coverage import STATUS_LABELS, MethodCoverage
 from mortaudit.audit.coverage_plots import STATUS_COLOURS
+from mortaudit.audit.usability import STATUS_LABELS
 from mortaudit.core.words import counted, listing, period
 from mortaudit.publish import markup
 from mortaudit.publish.page import Download, Page
 from mortaudit.sources import reference
+from mortaudit.suicide.coverage import MethodCoverage
 
 COLUMNS = {
     "iso3": "The country's ISO code",

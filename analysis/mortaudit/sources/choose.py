@@ -7,6 +7,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any
 
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.years import Years, window
 from mortaudit.sources.dataset import Dataset, country_codes
@@ -26,6 +27,7 @@ Columns = str | Mapping[str, Any] | Sequence[str] | None
 Country = str | Sequence[str] | None
 
 
+@checked
 def read(
     source: Files,
     *,

@@ -32,7 +32,6 @@ class Reading:
     """How a user's file was read, and what became of each of its rows.
 
     Attributes:
-        who_layout: Whether it has the layout of WHO's raw files, whose totals are rows like others.
         rows: The rows below its header.
         records: Whether each row is one death.
         left_out: The lines that added no deaths, by reason.
@@ -43,8 +42,7 @@ class Reading:
         account: What to tell its analyst that has a count or a line number. Never for a page.
     """
 
-    rows: int
-    who_layout: bool = False
+    rows: int = 0
     records: bool = False
     left_out: Mapping[str, np.ndarray] = field(default_factory=dict)
     uncoded: pl.DataFrame | None = None
@@ -79,11 +77,16 @@ class Dataset:
         availability: The country-years that WHO says it holds, if known.
         names: Names of areas that the bundled table lacks.
         published: The date of the availability list.
-        summary: Whether this is the bundled summary, which has only groups of codes.
+        single_codes: Whether rows have their own codes, and not only groups of them.
+        broad_ages: Whether ages were merged into a few bands.
+        abridged: Whether it holds only the last of the years that ``availability`` lists.
+        worldwide: Whether it is meant to hold every country that reports.
+        confidential: Whether its counts are unpublished, so that a page must round them.
+        coded_rows: Whether its rows came with an age format, and with one row for all causes.
         files: Where it came from.
         remarks: What every result from these data should say. They hold no count and no line
             number, and may go on a page.
-        reading: For a user's own data, the account of its rows.
+        reading: The account of a table's rows. It is empty for a release.
         national: Whether counted slices are whole countries, though perhaps not every age or cause.
         periods: Where deaths are pooled over years, the window that each last year stands for.
         months: For each year that is not January to December, its months in words.
@@ -105,10 +108,15 @@ class Dataset:
     availability: pl.DataFrame | None = None
     names: Mapping[str, str] = field(default_factory=dict)
     published: date | None = None
-    summary: bool = False
+    single_codes: bool = True
+    broad_ages: bool = False
+    abridged: bool = False
+    worldwide: bool = True
+    confidential: bool = False
+    coded_rows: bool = True
     files: tuple[SourceFile, ...] = ()
     remarks: tuple[str, ...] = ()
-    reading: Reading | None = None
+    reading: Reading = Reading()
     national: bool = True
     periods: Mapping[int, Window] = field(default_factory=dict)
     months: Mapping[int, str] = field(default_factory=dict)
@@ -141,8 +149,8 @@ class Dataset:
     @property
     def fingerprint(self) -> str:
         """Stands for the content in a cache key."""
-        content = [self.summary, self.name, sorted(file.sha256 for file in self.files)]
-        if self.reading:  # The options with which a file is read change what it holds.
+        content = [self.abridged, self.name, sorted(file.sha256 for file in self.files)]
+        if self.reading.rows:  # The options with which a file is read change what it holds.
             tables = (self.rows.collect(), self.slices, self.population)
             content.append([rows.hash_rows().sum() for rows in tables])
         return digest(content)
@@ -150,17 +158,17 @@ class Dataset:
     @property
     def analyst_notes(self) -> tuple[str, ...]:
         """The account of a user's rows and the remarks, for a result that gives exact counts."""
-        return (*(self.reading.account if self.reading else ()), *self.remarks)
+        return (*self.reading.account, *self.remarks)
 
     @property
     def has_fine_ages(self) -> bool:
-        """Whether a rate can be standardised: not on the summary's broad ages, nor on some ages."""
-        return self.ages == FINEST and not self.summary
+        """Whether a rate can be standardised: not on broad ages, nor on some ages."""
+        return self.ages == FINEST and not self.broad_ages
 
     @property
     def has_own_regions(self) -> bool:
         """Whether its countries are sums of regions, or it is one country's own file."""
-        if self.reading is None or self.reading.who_layout:
+        if self.coded_rows:
             return False
         return self.slices["iso3"].n_unique() == 1 or bool((self.slices["region"] != "").any())
 

@@ -11,6 +11,7 @@ import httpx
 import polars as pl
 
 from mortaudit.core import progress
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.words import counted
 from mortaudit.sources import grid, ingest, releases, seals, store, web
@@ -47,6 +48,7 @@ class _PassingError(Exception):
     """A failure that another attempt may not meet."""
 
 
+@checked
 def fetch(base_url: str = BASE_URL, *, release: str | None = None) -> ingest.Update:
     """Download the files of WHO's current release that have changed, and store the release.
 

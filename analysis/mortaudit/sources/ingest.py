@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from mortaudit.core import progress
+from mortaudit.core.arguments import checked
 from mortaudit.core.destination import reading
 from mortaudit.core.errors import InputError
 from mortaudit.core.files import sha256
@@ -45,6 +46,7 @@ class Update(Result):
         return f"Release {self.release}: {changes + ' changed' if self.changed else 'no change'}."
 
 
+@checked
 def ingest(*paths: PathArgument | Iterable[PathArgument], release: str | None = None) -> Update:
     """Add WHO's files to the store. If any of them fails a check, nothing is added.
 

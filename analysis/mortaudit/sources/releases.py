@@ -9,10 +9,11 @@ from pathlib import Path
 
 import polars as pl
 
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.paths import DATA
 from mortaudit.core.result import Result
-from mortaudit.core.words import periods
+from mortaudit.core.words import counted, periods
 from mortaudit.core.years import Window
 from mortaudit.sources import irregular, reference, seals, store, table, unclaimed
 from mortaudit.sources.dataset import Dataset, SourceFile, within
@@ -24,7 +25,15 @@ BUNDLED = "bundled"
 SUMMARY = DATA / "summary"
 
 
-def releases() -> Result:
+class Releases(Result):
+    """The stored releases: each ``release``, whether it is ``current``, and what it holds."""
+
+    def summary(self) -> str:
+        return f"The store holds {counted(len(self.held()), 'release')}."
+
+
+@checked
+def releases() -> Releases:
     """List the stored releases, with the date, files and years of each."""
     manifest = store.read_manifest()
     rows = [
@@ -39,7 +48,7 @@ def releases() -> Result:
     ]
     columns = ["release", "current", "published", "files", "years"]
     empty = ("The store is empty, so commands use the bundled summary; run `mortaudit fetch`.",)
-    return Result(table=pl.DataFrame(rows, columns, orient="row"), notes=() if rows else empty)
+    return Releases(table=pl.DataFrame(rows, columns, orient="row"), notes=() if rows else empty)
 
 
 def open_release(name: str | None = None) -> Dataset:
@@ -75,7 +84,7 @@ def reporting_release(name: str | None = None, years: Window | None = None) -> D
     window; else the bundled summary.
     """
     data = open_release(name)
-    if name or data.summary:
+    if name or data.abridged:
         return data
     if data.availability is not None:
         held = data.slices.filter(within(None, years or data.last_years()))
@@ -99,7 +108,9 @@ def bundled_summary() -> Dataset:
         notes=pl.read_parquet(SUMMARY / "notes.parquet"),
         availability=reporting_history()[published],
         published=published,
-        summary=True,
+        single_codes=False,
+        broad_ages=True,
+        abridged=True,
         files=tuple(SourceFile(**file) for file in about["files"]),
         remarks=(
             f"These figures are from the bundled summary of WHO's release of {published:%B %Y}; "

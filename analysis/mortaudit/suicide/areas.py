@@ -41,11 +41,6 @@ def total_draws(
     return states["suicides"].fillna(0).to_numpy() * end ** (abs(z) / _WHO_INTERVAL_Z)
 
 
-def world_shares(shares: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """The world's shares ``[draw, method]``."""
-    return np.vecmat(totals, shares) / totals.sum(axis=1, keepdims=True)
-
-
 def summarise(
     states: pd.DataFrame, shares: np.ndarray, totals: np.ndarray, estimated: np.ndarray
 ) -> pd.DataFrame:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from mortaudit.inference.composition.model import Fitted
+from mortaudit.inference.composition.regression import Posterior
 from mortaudit.inference.noise import BATCHES, batches
-from mortaudit.suicide import tree
 from mortaudit.suicide.estimate import DRAWS, Estimate
 from mortaudit.suicide.evidence import EXTRAPOLATED
-from mortaudit.suicide.model import Fitted
-from mortaudit.suicide.regression import Posterior
+from mortaudit.suicide.tree import METHODS, TREE
 
 
 def batch_shares(estimate: Estimate, name: str) -> np.ndarray:
@@ -25,11 +25,11 @@ def batch_shares(estimate: Estimate, name: str) -> np.ndarray:
         extrapolated = (estimate.evidence.basis(name) == EXTRAPOLATED).to_numpy()
         rng = np.random.default_rng([estimate.sampling.seed, *b"batches"])
         parts = [
-            Fitted(estimate.design, splits).logits(DRAWS // BATCHES, rng, extrapolated)
+            Fitted(estimate.world, splits).logits(DRAWS // BATCHES, rng, extrapolated)
             for splits in zip(*map(_divided, estimate.fitted(name).splits), strict=True)
         ]
-    means = np.stack([tree.shares_of(logits).mean(axis=0) for logits in parts])
-    return np.broadcast_to(means, (BATCHES, len(estimate.evidence.states), len(tree.METHODS)))
+    means = np.stack([TREE.shares_of(logits).mean(axis=0) for logits in parts])
+    return np.broadcast_to(means, (BATCHES, len(estimate.evidence.states), len(METHODS)))
 
 
 def _divided(whole: Posterior) -> list[Posterior]:

@@ -6,21 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from mortaudit.inference.calibration import Calibration, calibrate
-from mortaudit.suicide import model, regression, tree
+from mortaudit.inference.composition import regression
+from mortaudit.inference.composition.model import Composition, fit
+from mortaudit.inference.composition.tree import Tally
+from mortaudit.suicide import model
 from mortaudit.suicide.assumptions import default_assumptions
-from mortaudit.suicide.records import REGISTRATION, SEXES, Record, Tally
+from mortaudit.suicide.records import REGISTRATION, SEXES, Record
 from mortaudit.suicide.states import EFFECTS, member_states
+from mortaudit.suicide.tree import METHODS, POISON_SPLITS, POISONS, SPLITS, TREE
 
 _STATES, _REPORTING = 30, 24
 _SIZES = (20, 200, 2000)
 _REGISTRATION_NOISE, _STUDY_SIZE, _STUDY_AGE = 0.1, 150, 8
 _STUDIES: tuple[tuple[str, list[Collection[str]]], ...] = (
     ("police", [{"pesticide"}, {"hanging"}]),
-    ("mortuary series", [tree.POISONS, {"hanging"}]),
+    ("mortuary series", [POISONS, {"hanging"}]),
     ("mortuary series", [{"hanging"}]),
 )
 _WATCHED = {"small": 0, "police": _REPORTING, "mortuary": _REPORTING + 1, "unseen": _STATES - 1}
-_METHODS = [tree.METHODS.index(name) for name in ("pesticide", "hanging", "jumping")]
+_METHODS = [METHODS.index(name) for name in ("pesticide", "hanging", "jumping")]
 
 
 def calibrate_model(runs: int) -> Calibration:
@@ -31,52 +35,55 @@ def calibrate_model(runs: int) -> Calibration:
     """
     everyone = member_states()
     states = everyone.iloc[np.linspace(0, len(everyone) - 1, _STATES).astype(int)]
-    design = model.Design(states, default_assumptions(), cache=False)
+    assumed = default_assumptions()
+    world = model.of_states(states, assumed, np.ones(_STATES))
 
     def simulate(rng: np.random.Generator) -> tuple[dict[str, np.ndarray], list[Record]]:
-        z = rng.standard_normal((tree.SPLITS, len(EFFECTS)))
-        logits = simulated_logits(design, z, rng)
-        return _quantities(z[0], logits), _simulated_records(design, logits, rng)
+        z = rng.standard_normal((SPLITS, len(EFFECTS)))
+        logits = simulated_logits(world, z, rng)
+        return _quantities(z[0], logits), _simulated_records(world, logits, rng)
 
-    def fit(records: list[Record], seed: int) -> dict[str, np.ndarray]:
-        seeded = replace(design, sampling=replace(design.sampling, seed=seed))
-        fitted = model.fit(seeded, model.level_problems(seeded, records))
+    def posterior(records: list[Record], seed: int) -> dict[str, np.ndarray]:
+        seeded = replace(regression.SAMPLING, seed=seed)
+        fitted = fit(world, model.problems(world, records, assumed), seeded, cache=False)
         logits = fitted.logits(1000, np.random.default_rng(seed), np.zeros(_STATES, bool))
         return _quantities(fitted.splits[0].z, logits)
 
-    return calibrate(simulate, fit, runs=runs)
+    return calibrate(simulate, posterior, runs=runs)
 
 
-def simulated_logits(design: model.Design, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def simulated_logits(world: Composition, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Log-odds ``[state, split]`` from the prior, given the effects' sizes ``[split, effect]``."""
-    assumed, zeros = design.assumptions, np.zeros(len(design.states))
-    effects = [rng.multivariate_normal(zeros, kernel, len(z)) for kernel in design.kernels]
-    sizes = regression.sizes_of(z, assumed.effect_scale)
-    return np.einsum("se,esc->cs", sizes, effects) + rng.normal(0, assumed.intercept, len(z))
+    prior, zeros = world.prior, np.zeros(len(world.regions))
+    effects = [rng.multivariate_normal(zeros, kernel, len(z)) for kernel in world.stacked_kernels]
+    sizes = regression.sizes_of(z, prior.effect_scale)
+    return np.einsum("se,esc->cs", sizes, effects) + rng.normal(0, prior.intercept, len(z))
 
 
 def _simulated_records(
-    design: model.Design, logits: np.ndarray, rng: np.random.Generator
+    world: Composition, logits: np.ndarray, rng: np.random.Generator
 ) -> list[Record]:
-    assumed, records = design.assumptions, []
+    assumed, records = default_assumptions(), []
 
     def observe(
         at: int, error: np.ndarray, size: int, groups: np.ndarray, **details: object
     ) -> None:
-        tally = Tally(groups, groups @ rng.multinomial(size, tree.shares_of(logits[at] + error)))
-        sides = np.zeros((len(SEXES), tree.SPLITS, 2))
+        tally = Tally(
+            TREE, groups, groups @ rng.multinomial(size, TREE.shares_of(logits[at] + error))
+        )
+        sides = np.zeros((len(SEXES), SPLITS, 2))
         sides[0] = tally.sides()
-        records.append(Record(iso3=design.states.index[at], sides=sides, tally=tally, **details))  # type: ignore[arg-type]
+        records.append(Record(iso3=world.regions.index[at], sides=sides, tally=tally, **details))  # type: ignore[arg-type]
 
-    each, noise = np.eye(len(tree.METHODS), dtype=bool), _REGISTRATION_NOISE
+    each, noise = np.eye(len(METHODS), dtype=bool), _REGISTRATION_NOISE
     for at in range(_REPORTING):
-        error = rng.normal(0, noise, tree.SPLITS)
+        error = rng.normal(0, noise, SPLITS)
         observe(at, error, _SIZES[at % len(_SIZES)], each, source=REGISTRATION, noise=noise)
-    bias = {name: rng.normal(0, kind.bias, tree.SPLITS) for name, kind in assumed.sources.items()}
+    bias = {name: rng.normal(0, kind.bias, SPLITS) for name, kind in assumed.sources.items()}
     for at, (source, given) in enumerate(_STUDIES, _REPORTING):
         kind = assumed.sources[source]
-        groups = np.array([np.isin(tree.METHODS, list(group)) for group in given])
-        lean = kind.lean * np.isin(np.arange(tree.SPLITS), tree.POISON_SPLITS)
+        groups = np.array([np.isin(METHODS, list(group)) for group in given])
+        lean = kind.lean * np.isin(np.arange(SPLITS), POISON_SPLITS)
         spread = np.sqrt(kind.noise**2 + _STUDY_AGE * assumed.drift**2)
         error = bias[source] + rng.normal(lean, spread)
         details = {"source": source, "noise": kind.noise, "age": _STUDY_AGE, "lean": lean}
@@ -85,12 +92,14 @@ def _simulated_records(
 
 
 def _quantities(z: np.ndarray, logits: np.ndarray) -> dict[str, np.ndarray]:
-    shares = tree.shares_of(logits)
-    found = {
+    shares = TREE.shares_of(logits)
+    quantities = {
         f"size of the {name} effect": z[..., EFFECTS.index(name)] for name in ("near", "country")
     }
     for method in _METHODS:
-        name = tree.METHODS[method]
-        found[f"{name}, mean of all states"] = shares[..., method].mean(axis=-1)
-        found |= {f"{name}, {kind} state": shares[..., at, method] for kind, at in _WATCHED.items()}
-    return found
+        name = METHODS[method]
+        quantities[f"{name}, mean of all states"] = shares[..., method].mean(axis=-1)
+        quantities |= {
+            f"{name}, {kind} state": shares[..., at, method] for kind, at in _WATCHED.items()
+        }
+    return quantities

@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mortaudit.inference.composition import regression
+from mortaudit.inference.composition.model import Composition, Fitted, fit
 from mortaudit.inference.sampling import Settings
-from mortaudit.suicide import areas, model, regression, tree
+from mortaudit.suicide import areas, model
 from mortaudit.suicide.evidence import EXTRAPOLATED, Evidence
 from mortaudit.suicide.registration import pooled_deaths
+from mortaudit.suicide.tree import SPLITS, TREE
 
 MODELS = ("naive", "adjusted", "full")
 HEADLINE = "full"
@@ -32,23 +35,25 @@ class Estimate:
     near: Estimate | None = None
 
     @cached_property
-    def design(self) -> model.Design:
-        """The states, priors and settings."""
-        return model.Design(self.evidence.states, self.evidence.assumptions, self.sampling)
+    def world(self) -> Composition:
+        """The states, their suicides ``[draw, state]`` and the priors."""
+        states, assumed = self.evidence.states, self.evidence.assumptions
+        totals = areas.total_draws(states, assumed.total_correlation, DRAWS, self._rng(_TOTALS))
+        return model.of_states(states, assumed, totals)
 
     @cached_property
-    def _fits(self) -> dict[tuple[str, bool], model.Fitted]:
+    def _fits(self) -> dict[tuple[str, bool], Fitted]:
         return {}
 
-    def fitted(self, name: str, contrast: bool = False) -> model.Fitted:
+    def fitted(self, name: str, contrast: bool = False) -> Fitted:
         """The ``adjusted`` or ``full`` model, of the level or of the contrast between the sexes."""
         if (name, contrast) not in self._fits:
-            problems = model.contrast_problems if contrast else model.level_problems
             near = self.near.fitted(name, contrast) if self.near else None
             if near is None and name != HEADLINE:
                 near = self.fitted(HEADLINE, contrast)
-            evidence = problems(self.design, self.evidence.records(name))
-            self._fits[name, contrast] = model.fit(self.design, evidence, near)
+            records, assumed = self.evidence.records(name), self.evidence.assumptions
+            problems = model.problems(self.world, records, assumed, contrast)
+            self._fits[name, contrast] = fit(self.world, problems, self.sampling, near)
         return self._fits[name, contrast]
 
     def varied(self, **changes: object) -> Estimate:
@@ -62,21 +67,15 @@ class Estimate:
             extrapolated = (self.evidence.basis(name) == EXTRAPOLATED).to_numpy()
             return self.fitted(name, contrast).logits(DRAWS, rng, extrapolated)
         pooled = pooled_deaths(self.evidence.counts, self.evidence.window)
-        both, male, female = (tree.logits_of(rng.dirichlet(row + 0.5, DRAWS)) for row in pooled)
+        both, male, female = (TREE.logits_of(rng.dirichlet(row + 0.5, DRAWS)) for row in pooled)
         drawn = female - male if contrast else both
-        return np.broadcast_to(drawn[:, None], (DRAWS, len(self.evidence.states), tree.SPLITS))
-
-    @cached_property
-    def totals(self) -> np.ndarray:
-        """Suicides ``[draw, state]``."""
-        correlation = self.evidence.assumptions.total_correlation
-        return areas.total_draws(self.evidence.states, correlation, DRAWS, self._rng(_TOTALS))
+        return np.broadcast_to(drawn[:, None], (DRAWS, len(self.evidence.states), SPLITS))
 
     def shares(self, name: str) -> dict[str, np.ndarray]:
         """By sex, draws of the shares ``[draw, state, method]``."""
         logits, female = self.logits(name), self.evidence.states["female"].to_numpy()
-        both = tree.shares_of(logits)
-        women = both * tree.female_fractions(logits, self.logits(name, contrast=True), female)
+        both = TREE.shares_of(logits)
+        women = both * TREE.subgroup_fractions(logits, self.logits(name, contrast=True), female)
         by_sex = {"male": both - women, "female": women}
         return {"all": both} | {
             sex: part / part.sum(axis=-1, keepdims=True) for sex, part in by_sex.items()
@@ -87,7 +86,7 @@ class Estimate:
         states = self.evidence.states
         female, estimated = states[["female", "suicides"]].to_numpy().T
         parts = {
-            sex: areas.summarise(states, shares[sex], self.totals * part, estimated * part)
+            sex: areas.summarise(states, shares[sex], self.world.totals * part, estimated * part)
             for sex, part in {"all": 1.0, "male": 1 - female, "female": female}.items()
         }
         table = pd.concat(parts, names=["sex"]).reset_index().assign(model=name)

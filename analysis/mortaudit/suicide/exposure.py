@@ -86,16 +86,14 @@ def comparison(estimates: pd.DataFrame) -> pd.DataFrame:
     return reference.bundled("suicide/published.csv").to_pandas().join(ours, "area", "inner")
 
 
-def value_of_information(
-    evidence: Evidence, shares: np.ndarray, totals: np.ndarray
-) -> pd.DataFrame:
+def value_of_information(estimate: Estimate, shares: np.ndarray) -> pd.DataFrame:
     """The states whose reporting would narrow the world's estimate most.
 
     The variance of the world's shares that a state's own shares explain, by regression over the
     draws, is what knowing them would remove (Strong et al. 2014). That includes what the state
     would teach about others. ``narrowing`` is the fall in the standard deviation over all methods.
     """
-    world = areas.world_shares(shares, totals)
+    evidence, world = estimate.evidence, estimate.world.overall(shares)
     world = world - world.mean(axis=0)
     own = (shares - shares.mean(axis=0))[..., :-1].transpose(1, 2, 0)
     products = own @ world

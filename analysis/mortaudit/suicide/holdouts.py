@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mortaudit.suicide import baselines, registration, tree
+from mortaudit.inference.composition.tree import Tally
+from mortaudit.suicide import baselines, registration
 from mortaudit.suicide.estimate import MODELS, Estimate
 from mortaudit.suicide.evidence import Evidence
-from mortaudit.suicide.records import Record, Tally, error_covariance
+from mortaudit.suicide.records import Record, error_covariance
+from mortaudit.suicide.tree import METHODS, TREE
 
 TITLES = {
     "country": "Each reporting country held out",
@@ -81,12 +83,12 @@ def score(fold: Fold, training: Estimate, predictors: Sequence[str] = PREDICTORS
     for name in predictors:
         rng = np.random.default_rng([training.sampling.seed, *"".join(targets).encode()])
         if name in MODELS[1:]:
-            at = training.design.positions(fold.answers)
+            at = evidence.states.index.get_indexer(targets)
             logits = training.fitted(name).logits(_DRAWS, rng, np.ones(len(at), bool), at)
-            shares = tree.shares_of(logits)
+            shares = TREE.shares_of(logits)
             error = np.sqrt(error_covariance(fold.answers, evidence.assumptions).diagonal())
             lean = np.stack([record.lean for record in fold.answers])
-            seen = tree.shares_of(
+            seen = TREE.shares_of(
                 logits + lean + error[:, None] * rng.standard_normal(logits.shape)
             )
         else:
@@ -117,7 +119,7 @@ def score_tally(
     below, through = (simulated < count).mean(axis=0), (simulated <= count).mean(axis=0)
     low, high = (1 - COVERAGE) / 2, (1 + COVERAGE) / 2
     tied = np.maximum(through - below, 1e-9)
-    names = np.array(tree.METHODS)
+    names = np.array(METHODS)
     return pd.DataFrame(
         {
             "method": ["+".join(names[group]) for group in tally.groups],

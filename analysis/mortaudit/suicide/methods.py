@@ -9,28 +9,30 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from mortaudit.core import progress
+from mortaudit.core.arguments import checked
 from mortaudit.core.cache import Parts, cached
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL, Result
 from mortaudit.core.words import counted, listing, percent, period
 from mortaudit.core.years import Window, Years, window
+from mortaudit.inference.composition.regression import SAMPLING
 from mortaudit.inference.sampling import Settings
 from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.reference import ESTIMATE_YEAR
 from mortaudit.sources.releases import reporting_release
-from mortaudit.suicide import areas, exposure, registration
-from mortaudit.suicide import sensitivity as variation
+from mortaudit.suicide import areas, exposure, registration, sensitivity as variation
 from mortaudit.suicide.assumptions import Assumptions, default_assumptions
 from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
 from mortaudit.suicide.evidence import BASES, Evidence
 from mortaudit.suicide.labels import METHOD_TITLES, with_interval
-from mortaudit.suicide.regression import SAMPLING
+from mortaudit.suicide.model import observations
 from mortaudit.suicide.states import member_states
 from mortaudit.suicide.studies import NATIONAL, UNDATED, USED, describe
 from mortaudit.suicide.study_file import bundled_studies, read_studies
 
 if TYPE_CHECKING:
+    import pymc as pm
     from plotnine import ggplot
 
 _COLUMNS = [
@@ -86,10 +88,15 @@ class Methods(Result):
     studies: pd.DataFrame
     diagnostics: pd.DataFrame
     sensitivity: pd.DataFrame | None = None
+    _estimate: Estimate
 
     def mix(self, area: str = areas.WORLD, model: str = HEADLINE, sex: str = "all") -> pd.DataFrame:
         """One area's rows of `estimates`, indexed by method."""
         rows = self.estimates
+        for name, value in {"area": area, "model": model, "sex": sex}.items():
+            if not isinstance(value, str) or not (rows[name] == value).any():
+                examples = listing(rows[name].unique()[:3], "or")
+                raise InputError(f"{name} cannot be {value!r}; give one such as {examples}.")
         chosen = (rows["area"] == area) & (rows["model"] == model) & (rows["sex"] == sex)
         return rows[chosen].set_index("method")
 
@@ -118,7 +125,16 @@ class Methods(Result):
 
         return models_plot(pd.concat(self.mix(self.area, name) for name in MODELS).reset_index())
 
+    def pymc_model(self) -> pm.Model:
+        """The ``full`` model of both sexes together, for prior and posterior predictive checks."""
+        from mortaudit.inference.composition.readable import pymc_model
 
+        world, evidence = self._estimate.world, self._estimate.evidence
+        seen = observations(world, evidence.records(HEADLINE), evidence.assumptions)
+        return pymc_model(world, seen)
+
+
+@checked
 def methods(
     *,
     years: Years | None = None,
@@ -151,7 +167,7 @@ def methods(
         studies: A file or DataFrame of studies, to add to the bundled ones.
         study_columns: Which of its columns are which, such as ``of_suicides=n``.
         sensitivity: Whether to repeat the world's estimate under other assumptions.
-        assumptions: Priors of your own: see `mortaudit.suicide.assumptions`.
+        assumptions: Priors of your own: vary `default_assumptions()` with `dataclasses.replace`.
         release: A stored release. By default, the one that reports use.
         source: Your own deaths, in place of the store.
         columns: Which of its columns are which.
@@ -197,6 +213,7 @@ def methods(
         years=estimate.evidence.window,
         area=wanted[0] if wanted else areas.WORLD,
         model=model or HEADLINE,
+        _estimate=estimate,
         **parts,
     )
     return replace(
@@ -273,9 +290,7 @@ def _tables(estimate: Estimate) -> Parts:
         "balance": balance,
         "bounds": exposure.bounds(evidence),
         "comparison": exposure.comparison(estimates),
-        "value_of_information": exposure.value_of_information(
-            evidence, shares["all"], estimate.totals
-        ),
+        "value_of_information": exposure.value_of_information(estimate, shares["all"]),
         "studies": studies,
         "diagnostics": estimate.diagnostics(),
     }

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mortaudit.audit.usability import Thresholds
 from mortaudit.core.disclosure import SMALLEST_SHOWN
+from mortaudit.suicide.usability import Thresholds
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A study's figures, as shares in groups of methods that do not overlap."""
 
 from mortaudit.core.errors import InputError
-from mortaudit.suicide import tree
+from mortaudit.suicide.tree import METHODS
 
 UNSPECIFIED = "unspecified"
 ROUNDING = 0.02
@@ -14,7 +14,7 @@ def partition(shares: dict[frozenset[str], float], where: str) -> dict[frozenset
     A group that contains another keeps the difference, and what no row gives becomes one group.
     """
     parts: dict[frozenset[str], float] = {}
-    everything = frozenset([*tree.METHODS, UNSPECIFIED])
+    everything = frozenset([*METHODS, UNSPECIFIED])
     for group in [*sorted(shares, key=len), everything]:
         inside = [part for part in parts if part & group]
         if any(not part <= group for part in inside):

@@ -5,46 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mortaudit.suicide import tree
+from mortaudit.inference.composition.tree import Tally
 from mortaudit.suicide.assumptions import Assumptions
+from mortaudit.suicide.tree import SPLITS
 
 REGISTRATION = "WHO"
 SEXES = ("all", "male", "female")
-
-
-@dataclass(frozen=True, eq=False)
-class Tally:
-    """Suicides in groups that between them hold each of the eight methods once.
-
-    Attributes:
-        groups: ``[group, method]``: whether the method is in the group.
-        deaths: The deaths in each group.
-    """
-
-    groups: np.ndarray
-    deaths: np.ndarray
-
-    @property
-    def counted(self) -> np.ndarray:
-        """For each split, whether the tally gives the deaths on both of its sides."""
-        return (~self._cut.any(axis=(1, 2))).astype(bool)
-
-    @property
-    def entangled(self) -> np.ndarray:
-        """For each split, whether the tally bears on it only together with others."""
-        touched = (tree.SIDES.any(axis=1)[:, None] & self.groups).any(axis=-1).sum(axis=1)
-        return ~self.counted & (touched > 1)
-
-    def sides(self) -> np.ndarray:
-        """Deaths ``[split, side]``; zero at the splits that are not counted."""
-        spread = (self.deaths / self.groups.sum(axis=1)) @ self.groups
-        return tree.split_counts(spread) * self.counted[:, None]
-
-    @property
-    def _cut(self) -> np.ndarray:
-        """``[split, side, group]``: whether the group lies partly on the side and partly off."""
-        sides = tree.SIDES[:, :, None]
-        return (sides & self.groups).any(axis=-1) & (~sides & self.groups).any(axis=-1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -69,7 +35,7 @@ class Record:
     tally: Tally
     noise: float
     age: float = 0.0
-    lean: np.ndarray = field(default_factory=lambda: np.zeros(tree.SPLITS))
+    lean: np.ndarray = field(default_factory=lambda: np.zeros(SPLITS))
 
 
 def error_covariance(records: Sequence[Record], assumptions: Assumptions) -> np.ndarray:

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from mortaudit.audit.usability import country_years
 from mortaudit.codes.sets import CodeSet
 from mortaudit.core.errors import InputError
 from mortaudit.core.years import Window
 from mortaudit.counts.deaths import deaths
+from mortaudit.inference.composition.tree import Tally
 from mortaudit.sources.dataset import Dataset
-from mortaudit.suicide import tree
 from mortaudit.suicide.assumptions import Assumptions
-from mortaudit.suicide.records import REGISTRATION, SEXES, Record, Tally
-from mortaudit.suicide.tree import METHODS
+from mortaudit.suicide.records import REGISTRATION, SEXES, Record
+from mortaudit.suicide.tree import METHODS, TREE
+from mortaudit.suicide.usability import country_years
 
 CELL = ["iso3", "year", "sex", "method"]
 MOST_MISSING = 0.5
@@ -118,7 +118,7 @@ def records(
             iso3=iso3,
             source=REGISTRATION,
             sides=pool_years(held, window, assumptions.drift),
-            tally=Tally(_EACH_METHOD, np.sum(list(held.values()), axis=0)[0]),
+            tally=Tally(TREE, _EACH_METHOD, np.sum(list(held.values()), axis=0)[0]),
             noise=noise[iso3],
         )
         for iso3, held in years.items()
@@ -132,7 +132,7 @@ def pool_years(years: Mapping[int, np.ndarray], window: Window, drift: float) ->
     shrinks the counts until their log-odds have gained the variance of one year's drift. So a
     small state gains much from its past, and a large one almost nothing.
     """
-    sides = {year: tree.split_counts(tally) for year, tally in years.items()}
+    sides = {year: TREE.split_counts(tally) for year, tally in years.items()}
     none = np.zeros_like(next(iter(sides.values())))
     pooled = sum((sides.get(year, none) for year in range(window[0], window[1] + 1)), none)
     for approach in (range(min(years), window[0]), range(max(years), window[1], -1)):

@@ -13,12 +13,13 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.result import TAILS
 from mortaudit.inference.noise import beyond_noise, noise_of
 from mortaudit.sources.dataset import Dataset
-from mortaudit.suicide import areas, registration, tree
+from mortaudit.suicide import registration
 from mortaudit.suicide.assumptions import Assumptions, SourceError
 from mortaudit.suicide.batches import batch_shares
 from mortaudit.suicide.estimate import HEADLINE, Estimate
 from mortaudit.suicide.evidence import Evidence
 from mortaudit.suicide.registration import CELL
+from mortaudit.suicide.tree import METHODS, PESTICIDE_SPLIT, POISONS, TREE
 
 UNDETERMINED = {
     "pesticide": "Y18",
@@ -33,7 +34,7 @@ UNDETERMINED = {
 """ICD-10's codes of undetermined intent, which mirror those of suicide."""
 _LOOKALIKES = {"X69": "X69", "X48": "X48", **UNDETERMINED}
 _PESTICIDE = frozenset({"pesticide"})
-_OTHER_POISONS = tree.POISONS - _PESTICIDE
+_OTHER_POISONS = POISONS - _PESTICIDE
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ def _world(base: Estimate, scenario: Scenario) -> tuple[pd.DataFrame, np.ndarray
     """The scenario's table, and its shares ``[batch, method]``."""
     estimate = base.varied(**scenario.evidence) if scenario.evidence else base
     states = estimate.evidence.states
-    shares, totals = tree.shares_of(estimate.logits(HEADLINE)), estimate.totals
+    shares, totals = TREE.shares_of(estimate.logits(HEADLINE)), estimate.world.totals
     by_batch = batch_shares(estimate, HEADLINE).copy()
     estimated = states["suicides"].fillna(0).to_numpy()
     if scenario.missed_pesticide is not None:
@@ -95,9 +96,11 @@ def _world(base: Estimate, scenario: Scenario) -> tuple[pd.DataFrame, np.ndarray
             seen += missed * (unseen - seen)
         scale = np.where(states.index == "IND", 1 / (1 - missed), 1)
         totals, estimated = totals * scale, estimated * scale
-    lower, upper = np.quantile(areas.world_shares(shares, totals), TAILS, axis=0)
+    lower, upper = np.quantile(
+        replace(estimate.world, totals=totals).overall(shares), TAILS, axis=0
+    )
     share = np.average(shares.mean(axis=0), axis=0, weights=estimated)
-    named = {"scenario": scenario.name, "change": scenario.change, "method": tree.METHODS}
+    named = {"scenario": scenario.name, "change": scenario.change, "method": METHODS}
     table = pd.DataFrame({**named, "share": share, "lower": lower, "upper": upper})
     return table, np.average(by_batch, axis=1, weights=estimated)
 
@@ -140,7 +143,7 @@ def _coding(counts: pd.DataFrame, lookalikes: pd.DataFrame) -> Iterator[Scenario
 
 def _india(evidence: Evidence) -> Iterator[Scenario]:
     records = [record for record in evidence.studies if record.iso3 == "IND"]
-    surveyed = [r.sides[0, tree.PESTICIDE_SPLIT] for r in records if r.source == "verbal autopsy"]
+    surveyed = [r.sides[0, PESTICIDE_SPLIT] for r in records if r.source == "verbal autopsy"]
     if np.sum(surveyed) > 0:
         share, missed = np.sum(surveyed, axis=0)[0] / np.sum(surveyed), evidence.assumptions
         change = (

@@ -9,10 +9,11 @@ import pandas as pd
 from mortaudit.core.errors import InputError
 from mortaudit.core.words import period
 from mortaudit.core.years import Window
-from mortaudit.suicide import tree
+from mortaudit.inference.composition.tree import Tally
 from mortaudit.suicide.assumptions import Assumptions
 from mortaudit.suicide.partition import partition
-from mortaudit.suicide.records import SEXES, Record, Tally, years_before
+from mortaudit.suicide.records import SEXES, Record, years_before
+from mortaudit.suicide.tree import METHODS, PESTICIDE_SPLIT, POISON_SPLITS, SPLITS, TREE
 
 USED, NATIONAL, UNDATED = "used", "national", "not stated"
 MAX_STUDIES = 200
@@ -51,10 +52,10 @@ class Study:
         """The study as the model reads it, if pesticide's log-odds change by ``trend`` a year."""
         iso3, source, place = self.series
         kind = assumptions.sources[source]
-        none = np.zeros((tree.SPLITS, 2))
+        none = np.zeros((SPLITS, 2))
         age = self.age(window, assumptions)
-        lean = kind.lean * np.isin(np.arange(tree.SPLITS), tree.POISON_SPLITS)
-        lean[tree.PESTICIDE_SPLIT] -= trend * age
+        lean = kind.lean * np.isin(np.arange(SPLITS), POISON_SPLITS)
+        lean[PESTICIDE_SPLIT] -= trend * age
         return Record(
             iso3=iso3,
             source=source,
@@ -169,6 +170,8 @@ def _tallies(rows: pd.DataFrame, female: float, assumptions: Assumptions) -> dic
             parts = dict(sorted(partition(given, where).items(), key=lambda part: sorted(part[0])))
             if len(parts) < 2 or not any(parts.values()):
                 raise InputError(f"{where}: the study tells no methods apart; remove it.")
-            groups = np.array([[method in part for method in tree.METHODS] for part in parts])
-            tallies[sex] = Tally(groups, np.array(list(parts.values())) * sizes.get(sex, size))
+            groups = np.array([[method in part for method in METHODS] for part in parts])
+            tallies[sex] = Tally(
+                TREE, groups, np.array(list(parts.values())) * sizes.get(sex, size)
+            )
     return tallies

@@ -13,9 +13,9 @@ from mortaudit.core.words import listing
 from mortaudit.sources import reference, study_table
 from mortaudit.sources.choose import Columns, Table
 from mortaudit.sources.named_columns import LINE, column_key, numbers
-from mortaudit.suicide import tree
 from mortaudit.suicide.assumptions import default_assumptions
 from mortaudit.suicide.partition import ROUNDING, UNSPECIFIED
+from mortaudit.suicide.tree import METHODS, POISONS
 
 MAX_ROWS = 2000
 
@@ -43,7 +43,7 @@ _FORM = study_table.Form(
     | dict.fromkeys(("year_start", "start_year", "year"), "first_year")
     | dict.fromkeys(("year_end", "end_year"), "last_year"),
 )
-_GROUPS = {name: {name} for name in (*tree.METHODS, UNSPECIFIED)} | {"poisoning_all": tree.POISONS}
+_GROUPS = {name: {name} for name in (*METHODS, UNSPECIFIED)} | {"poisoning_all": POISONS}
 _SEXES = {"": "both", "both": "both", "all": "both", "both sexes": "both", "total": "both"} | {
     word: sex for sex in ("male", "female") for word in (sex, sex[0], f"{sex}s")
 }

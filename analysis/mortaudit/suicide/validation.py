@@ -11,11 +11,13 @@ import pandas as pd
 import polars as pl
 
 from mortaudit.core import progress
+from mortaudit.core.arguments import checked
 from mortaudit.core.cache import Parts, cached
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import SEED, TAILS, Result
 from mortaudit.core.words import counted, listing, period
 from mortaudit.core.years import Window, Years
+from mortaudit.inference.composition.regression import SAMPLING
 from mortaudit.inference.sampling import Settings
 from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset
@@ -26,7 +28,6 @@ from mortaudit.suicide.evidence import Evidence
 from mortaudit.suicide.holdouts import HOLDOUTS, Fold
 from mortaudit.suicide.methods import gather_evidence, open_data
 from mortaudit.suicide.records import Record
-from mortaudit.suicide.regression import SAMPLING
 from mortaudit.suicide.tree import METHODS
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ class Validation(Result):
         return validation_plot(self.table)
 
 
+@checked
 def validate(
     *,
     years: Years | None = None,

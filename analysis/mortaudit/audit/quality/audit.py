@@ -11,8 +11,11 @@ import polars as pl
 
 from mortaudit.audit.quality import breaks, counting, grading, protection
 from mortaudit.audit.quality.facts import CountryYear
-from mortaudit.audit.quality.measure import CHECKS, NOT_CHECKED
+from mortaudit.audit.quality.grading import CHECKS
+from mortaudit.audit.quality.measure import RULES
 from mortaudit.audit.quality.report import Report
+from mortaudit.core.arguments import checked
+from mortaudit.core.check import NOT_CHECKED
 from mortaudit.core.disclosure import SMALLEST_SHOWN, STEP, UNDER
 from mortaudit.core.errors import InputError
 from mortaudit.core.finding import SEVERITIES, Finding
@@ -72,7 +75,7 @@ class Quality(Result):
         """Each ``line`` of your file that added no deaths, with the ``reason``."""
         import pandas as pd
 
-        reasons = self.data.reading.left_out if self.data.reading else {}
+        reasons = self.data.reading.left_out
         parts = [pd.DataFrame({"line": lines, "reason": why}) for why, lines in reasons.items()]
         if not parts:
             return pd.DataFrame(columns=["line", "reason"])
@@ -86,8 +89,8 @@ class Quality(Result):
         """The outcome of every check, or the figure behind one of them beside its peers'."""
         from mortaudit.audit.quality import plots
 
-        if check is not None and check not in CHECKS:
-            raise InputError(f"There is no check {check!r}; choose from {listing(CHECKS, 'or')}.")
+        if check is not None and check not in RULES:
+            raise InputError(f"There is no check {check!r}; choose from {listing(RULES, 'or')}.")
         report = self._report
         return plots.overview(report) if check is None else plots.of_check(report, check).plot
 
@@ -103,6 +106,7 @@ def shown(audit: Quality) -> tuple[Report, Suicides | None]:
     return audit._report, suicides.gather(audit.data, audit._report)
 
 
+@checked
 def quality(
     source: choose.Source = None,
     *,
@@ -146,7 +150,7 @@ def quality(
             f"{data.name} has fractions of deaths, as a model gives; audit registered deaths."
         )
     countries, span = data.countries(country), None if years is None else window(years)
-    if not (span or countries or data.reading):
+    if data.worldwide and not (span or countries):
         span = data.last_years()
     selected = data.slices.filter(within(countries, span))
     if not selected["counted"].any():
@@ -154,7 +158,7 @@ def quality(
     # A break shows only against the years around it.
     around = span and (span[0] - breaks.REACH, span[1] + breaks.REACH)
     slices = data.slices.filter("counted", within(selected["iso3"].unique().to_list(), around))
-    protect = data.reading is not None and not small_counts  # WHO has published its own counts.
+    protect = data.confidential and not small_counts
 
     def audited(units: list[CountryYear]) -> list[CountryYear]:
         return [unit for unit in units if not span or span[0] <= unit.year <= span[1]]
@@ -165,10 +169,14 @@ def quality(
             grades = {unit: grading.grades(unit) for unit in audited(units)}
             units = protection.protected(units, grades)
         units = audited(units)
-        outcomes = [grading.outcome(check, unit) for unit in units for check in CHECKS.values()]
-    rows = [row for row, _ in outcomes]
+        outcomes = [(unit, check.name, check.run(unit)) for unit in units for check in CHECKS]
+    rows = [
+        {"iso3": unit.iso3, "year": unit.year, "check": name}
+        | {"status": outcome.status, "reason": outcome.reason, **outcome.figures}
+        for unit, name, outcome in outcomes
+    ]
     findings = sorted(
-        (finding for _, finding in outcomes if finding),
+        (finding for *_, outcome in outcomes for finding in outcome.findings),
         key=lambda finding: -SEVERITIES.index(finding.severity),
     )
     figures = pl.DataFrame(rows, _COLUMNS)
@@ -200,8 +208,8 @@ def _nothing_to_audit(data: Dataset, countries: list[str] | None, span: Window |
     asked += f" in {period(*span)}" if span else ""
     held = data.slices.filter("counted", within(countries, None))["year"]
     remedy = f"choose from {periods(held)}" if len(held) else "choose another country"
-    name = "The bundled summary" if data.summary else data.name
-    fetch = "" if data.reading else ", or run `mortaudit fetch`"
+    name = "The bundled summary" if data.abridged else data.name
+    fetch = ", or run `mortaudit fetch`" if data.worldwide else ""
     return f"{name} has no national deaths{asked}; {remedy}{fetch}."
 
 
@@ -215,7 +223,7 @@ def _notes(
     audited = set(selected.filter("counted")["iso3"])
     if lacking := sorted({*(countries or ()), *selected["iso3"]} - audited):
         yield f"Not audited, for want of national data: {listing(map(data.area_name, lacking))}."
-    if data.reading is None:  # Of a user's rows, only the graded checks may tell.
+    if not data.confidential:  # Of a user's rows, only the graded checks may tell.
         yield from irregular.notes(data.irregular.join(selected, ["iso3", "year"], "semi"))
     skipped = Counter((row["reason"], row["check"]) for row in rows if row["status"] == NOT_CHECKED)
     by_reason = defaultdict(list)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mortaudit.audit.quality.facts import CAUSES, PART_OF_YEAR, CountryYear
-from mortaudit.audit.quality.measure import Measure, Unanswered
+from mortaudit.audit.quality.measure import Measure
+from mortaudit.core.check import Unanswered
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import listing, percent
 from mortaudit.counts.trends import Ratio

@@ -35,7 +35,7 @@ from mortaudit.codes.sets import CodeSet
 from mortaudit.core.disclosure import Bounds
 from mortaudit.counts import grouping, redistribution, tally
 from mortaudit.sources import irregular
-from mortaudit.sources.dataset import Dataset, Reading
+from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.population import denominators
 from mortaudit.sources.table import AGE_COLUMNS, SLICE
 
@@ -77,30 +77,30 @@ def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
     index = slices.group_by(KEY).agg(pl.col("list").unique().sort(), pl.sum(*_SUMMED)).sort(KEY)
     sheets = {(row["iso3"], row["year"]): _Sheet(row) for row in index.iter_rows(named=True)}
     causes = {name: cause for name, cause in CAUSES.items() if not tally.too_fine(data, cause)}
-    if extract := slices["total"].has_nulls() and not data.summary:
+    if extract := slices["total"].has_nulls() and data.single_codes:
         causes["coded"] = _ANY_CODE
     tallies = tally.tally(data, causes, slices, by_age=True, as_coded=True)
     _count_causes(sheets, tallies)
     _count_by_sex(sheets, data, tallies, extract)
-    _redistribute(sheets, tallies, by_strata=data.reading is not None)
-    if not data.summary:
+    _redistribute(sheets, tallies, by_strata=data.confidential)
+    if data.single_codes:
         for (iso3, year, check), codes in edits.failures(data, slices).items():
             sheets[iso3, year].counts[check] = sum(codes.values())
             sheets[iso3, year].codes[check] = {code: Bounds.exact(n) for code, n in codes.items()}
 
-    reading = data.reading
     scope = Scope(
-        own=reading is not None,
-        who_layout=reading is None or reading.who_layout,
-        summary=data.summary,
+        confidential=data.confidential,
+        coded_rows=data.coded_rows,
+        single_codes=data.single_codes,
+        broad_ages=data.broad_ages,
         national=data.national,
         all_ages=data.ages == ages.FINEST,
-        hides=bool(reading and reading.hides),
+        hides=data.reading.hides,
     )
     series: dict[str, dict[int, CountryYear]] = defaultdict(dict)
     for (iso3, year), sheet in sheets.items():
         _count_rows(sheet)
-        _count_gap(sheet, reading)
+        _count_gap(sheet, data)
         _count_faulty_lines(sheet, data)
         _count_unknowns(sheet)
         _count_by_age(sheet, scope, {"by age": [sex for sex in sheet.deaths if sex != "unknown"]})
@@ -196,17 +196,17 @@ def _count_rows(sheet: _Sheet) -> None:
         sheet.lacking["held"] = "the data hold no deaths, or no total of them"
 
 
-def _count_gap(sheet: _Sheet, reading: Reading | None) -> None:
+def _count_gap(sheet: _Sheet, data: Dataset) -> None:
     total, least, most = (sheet.index[key] for key in ("total", "listed_min", "listed_max"))
     gap = 0
-    if reading is None or reading.who_layout:
+    if data.coded_rows:
         if sheet.detailed and total:
             gap = total - min(max(total, least), most)
         else:
             sheet.lacking["excess"] = "the list's rows are not the parts of a total"
-    elif reading.mismatches is None:
+    elif data.reading.mismatches is None:
         sheet.lacking["excess"] = "the file has no totals beside their parts"
-    elif (rows := _own(reading.mismatches, sheet)).height:
+    elif (rows := _own(data.reading.mismatches, sheet)).height:
         gaps = rows.select("line", pl.col("stated") - pl.col("parts")).iter_rows()
         sheet.lines["totals"], gap = max(gaps, key=lambda row: abs(row[1]))
         sheet.counts["mismatches"] = rows.height
@@ -215,17 +215,16 @@ def _count_gap(sheet: _Sheet, reading: Reading | None) -> None:
 
 def _count_faulty_lines(sheet: _Sheet, data: Dataset) -> None:
     sheet.counts["duplicates"] = 0
-    if (reading := data.reading) is None:
-        if (rows := _own(data.irregular, sheet)).height:
-            sheet.counts["duplicates"] = int(irregular.repeats(rows)["deaths"].sum())
-        return
-    if reading.duplicates is None:
+    reading = data.reading
+    repeats = irregular.repeats(data.irregular) if data.coded_rows else reading.duplicates
+    if repeats is None:
         sheet.lacking["duplicates"] = (
             "the records have no identifier; name one with --columns id=COLUMN"
         )
-    elif (rows := _own(reading.duplicates, sheet)).height:
+    elif (rows := _own(repeats, sheet)).height:
         sheet.counts["duplicates"] = int(rows["deaths"].sum())
-        sheet.lines["duplicates"] = rows["line"][0]
+        if not data.worldwide:  # No one edits a release, so its lines are of no use.
+            sheet.lines["duplicates"] = rows["line"][0]
     if reading.uncoded is not None and (rows := _own(reading.uncoded, sheet)).height:
         sheet.lines["invalid_codes"] = rows["line"][0]
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mortaudit.audit.quality import edits
-from mortaudit.audit.quality.measure import NEEDS_FETCH, Grade, Measure, Unanswered, shares, span
+from mortaudit.audit.quality.measure import NEEDS_FETCH, Grade, Measure, shares, span
 from mortaudit.codes.lists import DETAILED, LISTS
 from mortaudit.codes.sets import from_entry, method_groups
 from mortaudit.core import disclosure
+from mortaudit.core.check import Unanswered
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import number, period
 from mortaudit.core.years import Window
@@ -26,20 +27,12 @@ PART_OF_YEAR = "the data hold only some months"
 
 @dataclass(frozen=True)
 class Scope:
-    """What kind of data set is audited.
+    """What the data set says of itself: see `Dataset` and `Reading`."""
 
-    Attributes:
-        own: Whether it is a user's own.
-        who_layout: Whether it has, or came from, the layout of WHO's raw files.
-        summary: Whether it is the bundled summary.
-        national: Whether it covers whole countries.
-        all_ages: Whether it holds every age.
-        hides: Whether it says that it leaves out small rows.
-    """
-
-    own: bool
-    who_layout: bool
-    summary: bool
+    confidential: bool
+    coded_rows: bool
+    single_codes: bool
+    broad_ages: bool
     national: bool
     all_ages: bool
     hides: bool

@@ -3,69 +3,82 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, cast
+from functools import partial
+from typing import cast
 
 from mortaudit.audit.quality import breaks, injuries, peers, plausibility, records
 from mortaudit.audit.quality.facts import CountryYear
-from mortaudit.audit.quality.measure import CHECKS, NOT_CHECKED, Check, Grade, Measure, Unanswered
+from mortaudit.audit.quality.measure import RULES, Grade, Measure, Rule
+from mortaudit.core.check import NOT_CHECKED, Check, Outcome, Unanswered
 from mortaudit.core.disclosure import Bounds
 from mortaudit.core.finding import SEVERITIES, Finding, Severity
 
 FIGURES = ["value", "lower", "upper"]
 PEERS = ["peer_median", "peer_lower", "peer_upper", "peers"]
-_FUNCTIONS: dict[str, Callable[[CountryYear], Measure]] = {
-    name: getattr(module, name)
-    for module in (records, plausibility, injuries, breaks)
-    for name in CHECKS
-    if hasattr(module, name)
+_MEASURES: dict[str, Callable[[CountryYear], Measure]] = {
+    measure.__name__: measure
+    for measure in (
+        *(records.totals, records.age_format, records.duplicates),
+        *(records.unknown_age, records.unknown_sex, records.invalid_codes),
+        *(records.impossible_sex, records.impossible_age, records.not_underlying),
+        *(plausibility.completeness, plausibility.ill_defined, plausibility.ill_defined_wide),
+        *(plausibility.usability, plausibility.age_pattern, plausibility.sex_ratio),
+        *(injuries.one_external_code, injuries.unspecified_mechanism, injuries.undetermined_intent),
+        *(injuries.unspecified_method, injuries.hidden_suicides, injuries.suicide_estimate),
+        breaks.series_break,
+    )
 }
 
 
 def grades(unit: CountryYear) -> dict[str, Grade]:
     """Every check's grade, and nothing else of what it measured."""
-    return {name: _graded(check, unit)[0] for name, check in CHECKS.items()}
+
+    def grade(rule: Rule) -> Grade:
+        try:
+            measure = _MEASURES[rule.name](unit)
+        except Unanswered as why:
+            return Grade(NOT_CHECKED, str(why))
+        return Grade(rule.grade(measure), faults=measure.faults)
+
+    return {name: grade(rule) for name, rule in RULES.items()}
 
 
-def _graded(check: Check, unit: CountryYear) -> tuple[Grade, Measure | None]:
-    try:
-        measure = _FUNCTIONS[check.name](unit)
-    except Unanswered as why:
-        return Grade(NOT_CHECKED, str(why)), None
-    return Grade(check.grade(measure), faults=measure.faults), measure
+def _regraded(rule: Rule, unit: CountryYear) -> tuple[str, Measure]:
+    """The status that the true counts had, and the measure of the rounded ones.
 
-
-def _regraded(check: Check, unit: CountryYear) -> tuple[Grade, Measure | None]:
-    """The grade that the true counts had, and the measure of the rounded ones.
-
-    That has a value only if its bounds are narrow, and if the value earns the same grade.
+    That has a value only if its bounds are narrow, and if the value earns the same status.
     """
-    if (grade := unit.grades[check.name]).status == NOT_CHECKED:
-        return grade, None
-    measure = _FUNCTIONS[check.name](unit)
+    status, reason, _ = unit.grades[rule.name]
+    if status == NOT_CHECKED:
+        raise Unanswered(reason)
+    measure = _MEASURES[rule.name](unit)
     bounds, value = Bounds(measure.lower, measure.upper), measure.value
-    if not check.ratio and bounds.narrow:
+    if not rule.ratio and bounds.narrow:
         value = bounds.middle
     # A ratio beyond a limit still passes if chance can explain it.
-    binding = not check.ratio or grade.status in SEVERITIES
+    binding = not rule.ratio or status in SEVERITIES
     alone = replace(measure, value=value, lower=value, upper=value)
-    agrees = not binding or check.grade(alone) == grade.status
-    return grade, replace(measure, value=value if agrees else math.nan)
+    agrees = not binding or rule.grade(alone) == status
+    return status, replace(measure, value=value if agrees else math.nan)
 
 
-def outcome(check: Check, unit: CountryYear) -> tuple[dict[str, Any], Finding | None]:
-    """A row of ``Quality.figures``, and the finding if there is one."""
-    (status, reason, _), measure = (_regraded if unit.rounded else _graded)(check, unit)
-    row = {"iso3": unit.iso3, "year": unit.year, "check": check.name, "status": status}
-    if measure is None:
-        return row | {"reason": reason}, None
+def _examine(rule: Rule, unit: CountryYear) -> Outcome:
+    if unit.rounded:
+        status, measure = _regraded(rule, unit)
+    else:
+        status = rule.grade(measure := _MEASURES[rule.name](unit))
     figures, message = {name: getattr(measure, name) for name in FIGURES}, measure.sentence
-    if others := peers.of(unit.iso3, check.name):
+    if others := peers.of(unit.iso3, rule.name):
         figures |= dict(zip(PEERS, others[:4], strict=True))
-        message += f" The median of {others.name} is {check.show(others.median)}."
-    row |= figures
-    if math.isnan(measure.lower):
-        row["reason"] = "the rounded counts are too coarse to give it"
+        message += f" The median of {others.name} is {rule.show(others.median)}."
+    reason = "the rounded counts are too coarse to give it" if math.isnan(measure.lower) else None
     if status not in SEVERITIES:
-        return row, None
-    severity = cast(Severity, status)
-    return row, Finding(check.name, severity, unit.where, message, {**figures, **measure.figures})
+        return Outcome(status, (), reason, figures)
+    behind = {**figures, **measure.figures}
+    finding = Finding(rule.name, cast(Severity, status), unit.where, message, behind)
+    return Outcome(status, (finding,), reason, figures)
+
+
+CHECKS = [
+    Check(name, rule.title, rule.measure, partial(_examine, rule)) for name, rule in RULES.items()
+]

@@ -1,8 +1,9 @@
 """Checks of injury deaths, and of the suicides that their vague codes could hide."""
 
 from mortaudit.audit.quality.facts import CountryYear, portion
-from mortaudit.audit.quality.measure import Measure, Unanswered, shares, span
+from mortaudit.audit.quality.measure import Measure, shares, span
 from mortaudit.audit.quality.plausibility import un_figures
+from mortaudit.core.check import Unanswered
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import number, significant
 from mortaudit.counts import tally

@@ -11,12 +11,7 @@ from mortaudit.core.finding import SEVERITIES, Severity
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import percent
 
-NOT_CHECKED = "not checked"
 NEEDS_FETCH = "the bundled summary has only groups of codes and broad ages; run `mortaudit fetch`"
-
-
-class Unanswered(Exception):
-    """A check that these data cannot answer. Its text says why."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,7 @@ class Grade(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Check:
+class Rule:
     """A check's words and limits, from ``data/quality/checks.toml``."""
 
     name: str
@@ -98,8 +93,8 @@ class Check:
         return self.show(value) if self.ratio and not math.isnan(value) else self.show(lower, upper)
 
 
-CHECKS = {
-    name: Check(name, **entry)
+RULES = {
+    name: Rule(name, **entry)
     for name, entry in tomllib.loads((DATA / "quality" / "checks.toml").read_text("utf-8")).items()
 }
 

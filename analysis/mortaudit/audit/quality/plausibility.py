@@ -7,8 +7,9 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from mortaudit.audit.quality.facts import CountryYear, portion
-from mortaudit.audit.quality.measure import CHECKS, NEEDS_FETCH, Measure, Unanswered, shares
+from mortaudit.audit.quality.measure import NEEDS_FETCH, RULES, Measure, shares
 from mortaudit.codes import ages
+from mortaudit.core.check import Unanswered
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.finding import SEVERITIES
 from mortaudit.core.result import TAILS
@@ -99,7 +100,7 @@ def usability(unit: CountryYear) -> Measure:
 
 def age_pattern(unit: CountryYear) -> Measure:
     """The ratio of two ages' death rates that most clearly runs the wrong way."""
-    if unit.scope.summary:
+    if unit.scope.broad_ages:
         raise Unanswered(NEEDS_FETCH)
     _all_deaths(unit, _FEWEST_DEATHS)
     deaths, (layout, people) = unit["by age"] + _HALF, unit.people["by age"]
@@ -108,7 +109,7 @@ def age_pattern(unit: CountryYear) -> Measure:
     pairs += [(0, 1)] if starts[:3] == [0, 5, 15] else []
     if not pairs:
         raise Unanswered("the deaths or the population lack ages")
-    check, rates = CHECKS["age_pattern"], deaths / Bounds.exact(people)
+    check, rates = RULES["age_pattern"], deaths / Bounds.exact(people)
 
     def compared(higher: int, lower: int) -> Measure:
         ratio = rates[higher] / rates[lower]
@@ -141,7 +142,7 @@ def sex_ratio(unit: CountryYear) -> Measure:
     above = (men * Bounds.exact(females / people)).sum() + _HALF
     below = (women * Bounds.exact(males / people)).sum() + _HALF
     spread = ((men + women) * Bounds.exact(males * females / people**2)).sum()
-    ratio, check = above / below, CHECKS["sex_ratio"]
+    ratio, check = above / below, RULES["sex_ratio"]
     # Bounds that reach into the usual range would read as no fault.
     clear = check.grade(Measure.between(ratio, "")) in SEVERITIES
     size = f"{check.show(ratio.low, ratio.high)} times" if clear else "out of all proportion to"

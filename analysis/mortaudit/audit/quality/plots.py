@@ -8,7 +8,7 @@ import plotnine as p9
 
 from mortaudit.audit.quality import breaks, peers
 from mortaudit.audit.quality.facts import CAUSES, CountryYear
-from mortaudit.audit.quality.measure import CHECKS, Check, span
+from mortaudit.audit.quality.measure import RULES, Rule, span
 from mortaudit.audit.quality.report import Report
 from mortaudit.codes import ages
 from mortaudit.core import theme
@@ -49,9 +49,9 @@ def overview(audit: Report) -> p9.ggplot:
         rows = rows[rows.year.isin(np.unique(rows.year)[-MOST_COLUMNS:])]
         rows = rows.assign(column=[f"’{y % 100:02}" if many else str(y) for y in rows.year])
     rows["column"] = pd.Categorical(rows.column, rows.sort_values(["iso3", "year"]).column.unique())
-    titles = [check.title for check in CHECKS.values()]
+    titles = [check.title for check in RULES.values()]
     rows = rows.assign(
-        title=pd.Categorical([CHECKS[name].title for name in rows.check], titles[::-1]),
+        title=pd.Categorical([RULES[name].title for name in rows.check], titles[::-1]),
         mark=rows.status.map(_MARKS).fillna(""),
         fill=rows.status.map(_FILLS).fillna("white"),
         ink=np.where(rows.status == "error", "white", theme.CHARCOAL),
@@ -76,7 +76,7 @@ def of_check(audit: Report, name: str) -> Drawn:
         return _series(unit, found[0].figures["causes"][0])
     if found and name == "age_pattern":
         return _rates_by_age(unit)
-    check, rows = CHECKS[name], audit.figures[audit.figures.check == name]
+    check, rows = RULES[name], audit.figures[audit.figures.check == name]
     rows = rows.astype({"year": int})
     rows = rows.assign(where=[one.where for one in audit.units])[rows.status != "not checked"]
     others = peers.of(unit.iso3, name)
@@ -93,7 +93,7 @@ def of_check(audit: Report, name: str) -> Drawn:
     return Drawn(plot, rows[["where", "status"]].join(figures), measure)
 
 
-def _bars(rows: pd.DataFrame, check: Check, others: peers.Peers | None) -> p9.ggplot:
+def _bars(rows: pd.DataFrame, check: Rule, others: peers.Peers | None) -> p9.ggplot:
     def text(row: tuple) -> str:
         value, lower, upper, status = row
         grade = f" ({status})" * (status in SEVERITIES)
@@ -122,7 +122,7 @@ def _with_bounds(bars: p9.ggplot, least: list[float]) -> p9.ggplot:
     return bars + p9.geom_col(p9.aes(y="least"), rows, fill=theme.BLUE, width=0.7)
 
 
-def _over_years(rows: pd.DataFrame, check: Check, others: peers.Peers | None) -> p9.ggplot:
+def _over_years(rows: pd.DataFrame, check: Rule, others: peers.Peers | None) -> p9.ggplot:
     plot = (
         p9.ggplot(rows, p9.aes("year", "value"))
         + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), color=theme.BLUE, na_rm=True)

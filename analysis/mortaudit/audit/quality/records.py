@@ -1,7 +1,8 @@
 """Checks of the rows themselves: their sums, repeats, blanks and codes."""
 
 from mortaudit.audit.quality.facts import CountryYear, portion
-from mortaudit.audit.quality.measure import NEEDS_FETCH, Measure, Unanswered
+from mortaudit.audit.quality.measure import NEEDS_FETCH, Measure
+from mortaudit.core.check import Unanswered
 from mortaudit.core.disclosure import Bounds
 from mortaudit.core.words import listing
 
@@ -30,7 +31,7 @@ def totals(unit: CountryYear) -> Measure:
 
 def age_format(unit: CountryYear) -> Measure:
     """Rows in WHO's layout whose cells contradict their format code or their own total."""
-    if not unit.scope.who_layout:
+    if not unit.scope.coded_rows:
         raise Unanswered("only WHO's layout has age formats")
     faults, rows = unit["age_faults"], unit["rows"]
     sentence = (
@@ -84,7 +85,7 @@ def not_underlying(unit: CountryYear) -> Measure:
 def _edit(unit: CountryYear, check: str, predicate: str) -> Measure:
     if not unit.detailed:
         raise Unanswered("a condensed list has no single codes")
-    if unit.scope.summary:
+    if not unit.scope.single_codes:
         raise Unanswered(NEEDS_FETCH)
     deaths, by_code = unit.counts.get(check, Bounds()), unit.codes.get(check, {})
     # What stands in place of a code may be a person's details, so only its line is given.

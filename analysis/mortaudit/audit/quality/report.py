@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mortaudit.audit.quality.facts import CountryYear
-from mortaudit.audit.quality.measure import CHECKS, NOT_CHECKED
+from mortaudit.audit.quality.measure import RULES
 from mortaudit.core import frames
+from mortaudit.core.check import NOT_CHECKED
 from mortaudit.core.finding import SEVERITIES, Finding
 from mortaudit.core.frames import Table
 from mortaudit.core.words import counted, listing
@@ -40,7 +41,7 @@ class Report:
     @property
     def own(self) -> bool:
         """Whether the data are a user's own."""
-        return self.units[0].scope.own
+        return self.units[0].scope.confidential
 
     @property
     def protected(self) -> bool:
@@ -75,6 +76,6 @@ class Report:
         outcomes = frames.records(vars(self)["figures"])
         ran = len({row["check"] for row in outcomes if row["status"] != NOT_CHECKED})
         return (
-            f"{ran} of {len(CHECKS)} checks ran on {counted(len(self.units), 'country-year')}, "
+            f"{ran} of {len(RULES)} checks ran on {counted(len(self.units), 'country-year')}, "
             f"and gave {listing(parts) if parts else 'no finding'}."
         )

@@ -1,51 +1,30 @@
 """The checks of a claim. Each reads only the claim's data, and is silent if it finds no fault."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from mortaudit.claims.checks import definitions, numbers, populations
 from mortaudit.claims.population import Population
 from mortaudit.claims.schema import Claim
+from mortaudit.core.check import Check, Outcome
 from mortaudit.core.finding import Finding
 
 
-@dataclass(frozen=True)
-class Check:
-    """A check's heading and question for a reader, and the function that runs it."""
-
-    title: str
-    question: str
-    run: Callable[[Claim, Population], Iterator[Finding]]
+def _check(
+    find: Callable[[Claim, Population], Iterator[Finding]], question: str
+) -> Check[tuple[Claim, Population]]:
+    title = find.__name__.replace("_", " ").capitalize()
+    return Check(find.__name__, title, question, lambda subject: Outcome.of(find(*subject)))
 
 
 CHECKS = {
-    "arithmetic": Check(
-        "Arithmetic", "Do each row and the total follow from the counts?", numbers.arithmetic
-    ),
-    "base_rate": Check(
-        "Base rate", "Is there room for it among all deaths?", populations.base_rate
-    ),
-    "small_numbers": Check(
-        "Small numbers", "Do the events allow so exact a figure?", numbers.small_numbers
-    ),
-    "population_mismatch": Check(
-        "Population mismatch",
-        "Were those studied like those it is applied to?",
-        populations.population_mismatch,
-    ),
-    "attribution": Check(
-        "Attribution", "Did the studies count what it says it counts?", definitions.attribution
-    ),
-    "overlap": Check("Overlap", "Is each death counted once?", definitions.overlap),
-    "category": Check("Category", "Is it ranked among its own kind?", definitions.category),
+    check.name: check
+    for check in (
+        _check(numbers.arithmetic, "Do each row and the total follow from the counts?"),
+        _check(populations.base_rate, "Is there room for it among all deaths?"),
+        _check(numbers.small_numbers, "Do the events allow so exact a figure?"),
+        _check(populations.population_mismatch, "Were those studied like those it is applied to?"),
+        _check(definitions.attribution, "Did the studies count what it says it counts?"),
+        _check(definitions.overlap, "Is each death counted once?"),
+        _check(definitions.category, "Is it ranked among its own kind?"),
+    )
 }
-
-
-def not_checkable(claim: Claim, population: Population) -> dict[str, str]:
-    """The checks that the file gives too little for, and what each lacks."""
-    lacking = {}
-    if populations.all_deaths(claim, population) is None:
-        lacking["base_rate"] = "target.deaths"
-    if not population.members:
-        lacking["population_mismatch"] = "target.groups"
-    return lacking

@@ -4,4 +4,4 @@ import tomllib
 
 from mortaudit.core.paths import DATA
 
-LIMITS: dict[str, float] = tomllib.loads((DATA / "medical_error" / "thresholds.toml").read_text())
+LIMITS: dict[str, float] = tomllib.loads((DATA / "claim_checks.toml").read_text())

@@ -12,6 +12,7 @@ from mortaudit.claims.checks.limits import LIMITS
 from mortaudit.claims.population import Population
 from mortaudit.claims.schema import Claim
 from mortaudit.claims.wording import about, rate
+from mortaudit.core.check import Unanswered
 from mortaudit.core.finding import Finding, Severity
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference.intervals import count_upper_limit
@@ -66,7 +67,7 @@ def base_rate(claim: Claim, population: Population) -> Iterator[Finding]:
     """The claim beside deaths from all causes, overall and in its low-risk groups."""
     total = all_deaths(claim, population)
     if total is None:
-        return
+        raise Unanswered("target.deaths")
     for figure in claim.figures:
         share = figure.deaths / total
         if share > LIMITS["large_share_of_deaths"]:
@@ -98,6 +99,8 @@ def base_rate(claim: Claim, population: Population) -> Iterator[Finding]:
 
 def population_mismatch(claim: Claim, population: Population) -> Iterator[Finding]:
     """The studies' mix against the target's, and the part of the target that none observed."""
+    if not population.members:
+        raise Unanswered("target.groups")
     every, unit = margins(claim, population), claim.target.unit
     found = [
         finding

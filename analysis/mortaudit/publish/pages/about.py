@@ -42,7 +42,7 @@ def build(facts: Facts, pages: Sequence[Page], settings: sampling.Settings | Non
         suicide_seed=settings.seed if settings else SEED,
         libraries=library_versions(),
         built=date.today(),
-        checked=None if data.summary else store.read_manifest().checked,
+        checked=None if data.abridged else store.read_manifest().checked,
         files=files,
         sources=_sources(page),
         dictionary=page.download("dictionary", Download(entries, _DICTIONARY), "Data dictionary"),

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from mortaudit.audit import usability
-from mortaudit.audit.coverage import STATUS_LABELS, MethodCoverage, coverage
+from mortaudit.audit.usability import STATUS_LABELS
 from mortaudit.codes.sets import method_groups
 from mortaudit.core.words import listing, number, percent, period, periods
 from mortaudit.inference.sampling import Settings
@@ -18,6 +17,8 @@ from mortaudit.publish.page import SUPPRESSED, Download, Page
 from mortaudit.publish.pages import world_estimate
 from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset
+from mortaudit.suicide import usability
+from mortaudit.suicide.coverage import MethodCoverage, coverage
 from mortaudit.suicide.estimate import HEADLINE
 from mortaudit.suicide.labels import with_interval
 from mortaudit.suicide.methods import Methods, methods

@@ -3,9 +3,9 @@
 import pandas as pd
 from markupsafe import Markup
 
-from mortaudit.audit.coverage import STATUS_LABELS
-from mortaudit.audit.diff import Diff
+from mortaudit.audit.usability import STATUS_LABELS
 from mortaudit.core.words import number, percent, periods
+from mortaudit.publish.diff import Diff
 from mortaudit.publish.page import Download, Page
 from mortaudit.sources.dataset import Dataset
 

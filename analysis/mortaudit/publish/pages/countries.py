@@ -3,7 +3,7 @@
 import pandas as pd
 from markupsafe import Markup
 
-from mortaudit.audit.coverage import STATUS_LABELS
+from mortaudit.audit.usability import STATUS_LABELS
 from mortaudit.core.words import number, period
 from mortaudit.publish import world_map
 from mortaudit.publish.page import Page

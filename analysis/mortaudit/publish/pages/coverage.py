@@ -6,13 +6,15 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from mortaudit.audit import coverage_plots, reporting
-from mortaudit.audit.coverage import LOSSES, STATUS_LABELS, STEPS, MethodCoverage
-from mortaudit.audit.usability import SETTINGS
+from mortaudit.audit import reporting
+from mortaudit.audit.usability import SETTINGS, STATUS_LABELS
 from mortaudit.core.words import listing, number, percent, period
 from mortaudit.publish import method_mix, world_map
 from mortaudit.publish.page import Download, Headline, Page
 from mortaudit.sources.reference import ESTIMATE_YEAR
+from mortaudit.suicide import coverage_plots
+from mortaudit.suicide.coverage import LOSSES, STEPS, MethodCoverage
+from mortaudit.suicide.reporting import in_window
 
 SOURCE = f"WHO Mortality Database; WHO's estimates of suicides in {ESTIMATE_YEAR}."
 _THRESHOLDS = {
@@ -43,7 +45,7 @@ def build(coverage: MethodCoverage) -> Page:
         scaled=int(table.scaled.sum()),
         gaps=gaps,
         who=who,
-        then=reporting.in_window(coverage.data, tuple(who["years"])).row(-1, named=True),
+        then=in_window(coverage.data, tuple(who["years"])).row(-1, named=True),
         catching_up=tests,
         catch_up_share=sum(t["late_sent"] for t in tests) / max(1, sum(t["late"] for t in tests)),
         map=world_map.figure(page, coverage),

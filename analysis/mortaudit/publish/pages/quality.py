@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from mortaudit.audit.quality import Quality, peers, plots
 from mortaudit.audit.quality.audit import shown
-from mortaudit.audit.quality.measure import CHECKS
+from mortaudit.audit.quality.measure import RULES
 from mortaudit.audit.quality.report import Report
 from mortaudit.audit.quality.suicides import Suicides
 from mortaudit.core.disclosure import SMALLEST_SHOWN, STEP
@@ -59,7 +59,7 @@ def _filled(audit: Report, suicides: Suicides | None) -> Page:
     return page.fill(
         audit=audit,
         subject=subject,
-        checks=CHECKS,
+        checks=RULES,
         failed=failed,
         step=STEP,
         smallest=SMALLEST_SHOWN,
@@ -67,7 +67,7 @@ def _filled(audit: Report, suicides: Suicides | None) -> Page:
         overview=page.figure(
             "overview",
             plots.overview(audit),
-            title=f"{len(failed)} of {len(CHECKS)} checks have a finding",
+            title=f"{len(failed)} of {len(RULES)} checks have a finding",
             subtitle=f"{subject}; at most {plots.MOST_COLUMNS} columns. {plots.KEY_TO_MARKS}.",
             description=f"A grid of each check's outcome. {audit.summary()}",
             source=source,
@@ -93,7 +93,7 @@ def _chart(page: Page, audit: Report, name: str, source: str) -> Markup:
     return page.figure(
         name.replace("_", "-"),
         drawn.plot,
-        title=f"{CHECKS[name].title}: a finding{extent if len(audit.units) > 1 else ''}",
+        title=f"{RULES[name].title}: a finding{extent if len(audit.units) > 1 else ''}",
         subtitle=drawn.measure,
         description=f"{found[0].where}: {found[0].message}",
         source=source,
@@ -104,13 +104,13 @@ def _chart(page: Page, audit: Report, name: str, source: str) -> Markup:
 def _latest(page: Page, audit: Report) -> Markup:
     unit, cells = audit.units[-1], []
     for row in audit.figures[audit.figures.year == unit.year].itertuples():
-        check, own = CHECKS[row.check], None
+        check, own = RULES[row.check], None
         if pd.notna(row.lower):
             own = check.figure(row.value, row.lower, row.upper)
         others = None
         if pd.notna(row.peer_median):
             others = f"{check.show(row.peer_median)} ({check.show(row.peer_lower, row.peer_upper)})"
         cells.append([check.title, row.status, own, others])
-    table = pd.DataFrame(cells, columns=["Check", "Outcome", "Figure", "Peers"])
+    table = pd.DataFrame(cells, columns=["Rule", "Outcome", "Figure", "Peers"])
     caption = f"Every figure for {unit.where}, beside its peers' median and middle half"
     return page.table("latest", table, caption=caption)

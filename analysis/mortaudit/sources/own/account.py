@@ -136,9 +136,7 @@ def _account(name: str, read: Reading) -> Iterator[str]:
     over, totals = pl.col("stated") > pl.col("parts"), read.mismatches
     faults = {
         "A cause cannot be read {}; such deaths count in all causes only.": read.uncoded,
-        "An earlier row is repeated {}; all are counted.": (
-            None if read.who_layout else read.duplicates
-        ),
+        "An earlier row is repeated {}; all are counted.": read.duplicates,
     }
     if totals is not None:
         faults |= {

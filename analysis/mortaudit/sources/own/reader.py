@@ -16,14 +16,13 @@ from mortaudit.sources.dataset import Dataset, SourceFile
 from mortaudit.sources.own import (
     counted,
     entries,
+    layout as layouts,
     people,
     population_tables,
     who_raw,
 )
-from mortaudit.sources.own import layout as layouts
 from mortaudit.sources.own.layout import Amendments
-from mortaudit.sources.own.propose import proposal
-from mortaudit.sources.own.propose import sheets as sources
+from mortaudit.sources.own.propose import proposal, sheets as sources
 from mortaudit.sources.own.propose.draft import Draft, OpenQuestions, Question
 
 _TOO_FEW = 0.1
@@ -104,7 +103,7 @@ def attempt(source: Any, options: Options) -> Attempt:
         held = entries.ages_held(layout)
     if tried.people:
         beside = population_tables.in_file(tried.people, draft, data, held)
-    if data and data.reading and not tried.questions:
+    if data and not tried.questions:
         files = tuple(
             SourceFile(sheet.file, sheet.sha256() if options.in_full else "", data.reading.rows)
             for sheet in {s.file: s for s in sheets}.values()

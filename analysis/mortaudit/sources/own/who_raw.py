@@ -76,10 +76,8 @@ def read(source: Table) -> Dataset:
     lines = written[LINE].to_numpy()
     left_out = {cells.EMPTY: lines[filled == 0], cells.NOTE: lines[filled == 1]}
     reading = Reading(
-        who_layout=True,
         rows=written.height,
         left_out={why: found for why, found in left_out.items() if len(found)},
-        duplicates=irregular.repeats(mended),
     )
     return Dataset(
         name=source.name,
@@ -87,5 +85,7 @@ def read(source: Table) -> Dataset:
         slices=completed(slices, covered, name=source.name),
         irregular=mended,
         causes=present,
+        worldwide=False,
+        confidential=True,
         reading=account.told(source.name, reading),
     )

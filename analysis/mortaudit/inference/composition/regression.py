@@ -1,19 +1,18 @@
 """The hierarchical regression at one split, with its Gaussian effects integrated out.
 
-NUTS sees only the effects' sizes. Given those, every country's log-odds is Gaussian and
+NUTS sees only the effects' sizes. Given those, every unit's log-odds is Gaussian and
 is drawn exactly.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from mortaudit.inference.sampling import Diagnostics, Sampler, Settings
-from mortaudit.suicide.states import EFFECTS
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -35,21 +34,31 @@ def sizes_of(z: np.ndarray, scale: float) -> np.ndarray:
     return scale * np.logaddexp(0, SPREAD * z)
 
 
-def build_model() -> pm.Model:
-    """The model of one split. Its data are placeholders, so one compilation serves every fit."""
-    import pymc as pm
-    import pytensor.tensor as pt
+@cache
+def sampler(effects: tuple[str, ...]) -> Sampler:
+    """The sampler of one split. Its data are placeholders, so one compilation serves every fit."""
 
-    with pm.Model() as model:
-        kernels = pm.Data("kernels", np.zeros((len(EFFECTS), 4)))
-        known = pm.Data("known", np.eye(2))
-        z = pm.Normal("z", shape=len(EFFECTS))
-        covariance = known + (pt.softplus(SPREAD * z) ** 2 @ kernels).reshape(known.shape)
-        pm.MvNormal("evidence", 0, cov=covariance, observed=pm.Data("value", np.zeros(2)))
-    return model
+    def collapsed() -> pm.Model:
+        import pymc as pm
+        import pytensor.tensor as pt
+
+        with pm.Model(coords={"effect": effects}) as model:
+            kernels = pm.Data("kernels", np.zeros((len(effects), 4)))
+            known = pm.Data("known", np.eye(2))
+            raw_size = pm.Normal("raw_size", dims="effect")
+            variances = pt.softplus(SPREAD * raw_size) ** 2
+            covariance = known + (variances @ kernels).reshape(known.shape)
+            pm.MvNormal("evidence", 0, cov=covariance, observed=pm.Data("value", np.zeros(2)))
+        return model
+
+    return Sampler("composition", collapsed, effects, SAMPLING)
 
 
-SAMPLER = Sampler("suicide methods", build_model, EFFECTS, SAMPLING)
+class Prior(NamedTuple):
+    """The scale of the effects' sizes, and the standard deviation of the level that all share."""
+
+    effect_scale: float
+    intercept: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,26 +66,26 @@ class Problem:
     """Gaussian evidence at one split.
 
     Attributes:
-        kernels: ``[effect, state, state]``, for all states.
-        states: The position of each record's state.
+        effects: Their names.
+        kernels: ``[effect, unit, unit]``, for all units.
+        units: The position of each record's unit.
         value: Each record's log-odds.
         error: The covariance of their errors.
-        scale: The scale of the prior on the effects' sizes.
-        intercept: The prior standard deviation of the world's level.
+        prior: On the log-odds.
     """
 
+    effects: tuple[str, ...]
     kernels: np.ndarray
-    states: np.ndarray
+    units: np.ndarray
     value: np.ndarray
     error: np.ndarray
-    scale: float
-    intercept: float
+    prior: Prior
 
     @cached_property
     def data(self) -> dict[str, np.ndarray]:
         """The values of the model's ``pm.Data``."""
-        kernels = self.kernels[:, self.states[:, None], self.states] * self.scale**2
-        known = self.error + self.intercept**2
+        kernels = self.kernels[:, self.units[:, None], self.units] * self.prior.effect_scale**2
+        known = self.error + self.prior.intercept**2
         return {"kernels": kernels.reshape(len(kernels), -1), "known": known, "value": self.value}
 
     def covariance(self, z: np.ndarray) -> np.ndarray:
@@ -86,12 +95,12 @@ class Problem:
 
     def log_posterior(self, z: np.ndarray) -> np.ndarray:
         """The log density of each ``z``, up to a constant."""
-        found = []
+        densities = []
         for batch in np.array_split(z, max(1, len(z) // 20)):
             for covariance in self.covariance(batch):
                 factor, whitened = _whiten(covariance, self.value)
-                found.append(-whitened @ whitened / 2 - np.log(factor.diagonal()).sum())
-        return np.array(found) - (z**2).sum(axis=1) / 2
+                densities.append(-whitened @ whitened / 2 - np.log(factor.diagonal()).sum())
+        return np.array(densities) - (z**2).sum(axis=1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,15 +133,18 @@ class Posterior:
     def draw(
         self, targets: np.ndarray, count: int, rng: np.random.Generator, widen: Any = 1.0
     ) -> np.ndarray:
-        """Joint draws ``[draw, target]`` of states' log-odds, each spread ``widen`` times wider."""
-        problem, held = self.problem, len(self.problem.value)
-        everyone = np.concatenate([problem.states, targets])
-        kernels = problem.kernels[:, everyone[:, None], everyone].reshape(len(EFFECTS), -1)
-        known = problem.intercept**2 + 1e-8 * np.eye(len(everyone))
-        known[:held, :held] += problem.error
+        """Joint draws ``[draw, target]`` of units' log-odds, each spread ``widen`` times wider."""
+        problem, records = self.problem, len(self.problem.value)
+        everyone = np.concatenate([problem.units, targets])
+        kernels = problem.kernels[:, everyone[:, None], everyone].reshape(len(problem.effects), -1)
+        known = problem.prior.intercept**2 + 1e-8 * np.eye(len(everyone))
+        known[:records, :records] += problem.error
         steps = (np.arange(self.picked) + 0.5) / self.picked
         variances = (
-            sizes_of(self.z[np.searchsorted(self.weights.cumsum(), steps)], problem.scale) ** 2
+            sizes_of(
+                self.z[np.searchsorted(self.weights.cumsum(), steps)], problem.prior.effect_scale
+            )
+            ** 2
         )
         normal = rng.standard_normal((len(steps), -(-count // len(steps)), len(targets)))
         draws = []
@@ -140,19 +152,19 @@ class Posterior:
             batch = (variances[start : start + 10] @ kernels).reshape(-1, *known.shape) + known
             for covariance, noise in zip(batch, normal[start:], strict=False):
                 factor, whitened = _whiten(covariance, problem.value)
-                spread = noise @ factor[held:, held:].T
-                draws.append(factor[held:, :held] @ whitened + widen * spread)
+                spread = noise @ factor[records:, records:].T
+                draws.append(factor[records:, :records] @ whitened + widen * spread)
         # Shuffled, so that no two splits pair their sizes in the same way.
         return rng.permutation(np.concatenate(draws))[:count]
 
     def surprise(self, groups: np.ndarray) -> float:
         """The root mean square z-score of the records, each predicted without its whole group."""
         inverse = np.linalg.inv(self.problem.covariance(self.weights @ self.z))
-        pull, squares = inverse @ self.problem.value, []
+        weighted, squares = inverse @ self.problem.value, []
         for group in np.unique(groups):
             inside = groups == group
             covariance = np.linalg.inv(inverse[np.ix_(inside, inside)])
-            squares.extend((covariance @ pull[inside]) ** 2 / covariance.diagonal())
+            squares.extend((covariance @ weighted[inside]) ** 2 / covariance.diagonal())
         return float(np.sqrt(np.mean(squares)))
 
 
@@ -162,8 +174,8 @@ def posterior(
     """The posterior of ``problem``: by reweighting ``near`` if that is reliable, else by NUTS."""
     if near is not None and (reweighted := _reweight(near.sampled or near, problem)):
         return reweighted
-    fit = SAMPLER.fit(problem.data, settings=settings, cache=cache)
-    z = fit["z"][np.unique(np.linspace(0, len(fit["z"]) - 1, _POOL).astype(int))]
+    fit = sampler(problem.effects).fit(problem.data, settings=settings, cache=cache)
+    z = fit["raw_size"][np.unique(np.linspace(0, len(fit["raw_size"]) - 1, _POOL).astype(int))]
     return Posterior(problem, z, np.full(len(z), 1 / len(z)), fit.diagnostics)
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from mortaudit.audit.coverage import MethodCoverage, coverage
 from mortaudit.codes.sets import named_sets
 from mortaudit.core.words import period
 from mortaudit.counts.tally import tally
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.table import SCHEMA, UNIT
+from mortaudit.suicide.coverage import coverage
 
 COUNTS = {"deaths": "all", "suicides": "suicide"}
 _UNITS = pl.Schema(
@@ -42,7 +42,6 @@ class Snapshot:
     def of(data: Dataset) -> Snapshot:
         """Take a snapshot of a data set."""
         judged = coverage(source=data)
-        assert isinstance(judged, MethodCoverage)
         steps, unread = judged.funnel.set_index("step"), judged.funnel.unread.any()
         specific = judged.losses.set_index("part").share["specific"]
         return Snapshot(
@@ -81,7 +80,7 @@ def _units(data: Dataset) -> pl.DataFrame:
         counts = tally(data, causes, data.slices).group_by(UNIT)
         sums = {column: pl.when(n.count() > 0).then(n.sum()) for column, n in known.items()}
         units = units.join(counts.agg(**sums), UNIT)
-        if not data.summary:
+        if data.single_codes:
             units = units.join(_checksums(data), UNIT, "left")
     if data.availability is not None:
         listed = data.availability.unique(UNIT).join(units, UNIT, "anti").with_columns(held=False)

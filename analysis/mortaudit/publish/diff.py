@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import polars as pl
 
-from mortaudit.audit.snapshot import COUNTS, Snapshot
+from mortaudit.core.arguments import checked
 from mortaudit.core.result import Result
 from mortaudit.core.words import counted
+from mortaudit.publish.snapshot import COUNTS, Snapshot
 from mortaudit.sources import reference, releases, store
 from mortaudit.sources.ingest import ingest
 from mortaudit.sources.table import UNIT
@@ -69,6 +70,7 @@ class Diff(Result):
         return theme.labelled_bars(counts, counts.values(), (f"{n:,}" for n in counts.values()))
 
 
+@checked
 def diff(old: str | PathLike[str], new: str | PathLike[str]) -> Diff:
     """Compare two releases: what was added, withdrawn or revised, and what that moved.
 

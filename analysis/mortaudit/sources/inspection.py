@@ -9,13 +9,13 @@ from typing import Any
 import polars as pl
 
 from mortaudit.core import destination, frames
+from mortaudit.core.arguments import checked
 from mortaudit.core.result import Result
 from mortaudit.core.words import counted, listing
 from mortaudit.core.years import Years
 from mortaudit.sources import choose
-from mortaudit.sources.own import axes, reader
-from mortaudit.sources.own import layout as layouts
-from mortaudit.sources.own.layout import Amendments, Layout
+from mortaudit.sources.own import axes, layout as layouts, reader
+from mortaudit.sources.own.layout import Layout
 from mortaudit.sources.own.propose.draft import Draft, Question, quoted
 from mortaudit.sources.own.table import FILE
 
@@ -61,12 +61,13 @@ class Inspection(Result):
         }
 
 
+@checked
 def inspect(
     source: choose.Files,
     *,
     layout: str | PathLike[str] | None = None,
-    columns: Amendments = None,
-    where: Amendments = None,
+    columns: choose.Columns = None,
+    where: choose.Columns = None,
     country: choose.Country = None,
     years: Years | None = None,
     population: choose.Table | None = None,
