@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from mortaudit.cli import main
 
+pytest_plugins = ["made_up_claims"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -13,7 +13,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import mortaudit
 from mortaudit.cli import parser
+from mortaudit.publish import quarto
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -86,3 +88,12 @@ def test_the_readmes_findings_are_the_sites(site):
     for figure in figures(findings):
         # Draws differ a little between machines, which can tip a rounded figure.
         assert any(abs(figure - other) <= max(1, figure / 15) for other in computed), figure
+
+
+def test_the_example_report_renders(tmp_path, monkeypatch):
+    monkeypatch.setenv("QUARTO_PYTHON", sys.executable)
+    shutil.copy(ROOT / "docs" / "examples" / "report.qmd", tmp_path)
+    quarto.run(tmp_path, "render", "report.qmd")
+    page = (tmp_path / "report.html").read_text()
+    count = mortaudit.deaths("suicide", country="DNK", years=2021).table.deaths.item()
+    assert f"recorded {count} suicides" in page and "<img" in page and "checks ran" in page

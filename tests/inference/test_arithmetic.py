@@ -5,11 +5,11 @@ from math import prod
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from mortaudit import InputError
-from mortaudit.inference.base_rate import predictive_value, true_prevalence
+from mortaudit import InputError, predictive_value, true_prevalence
 from mortaudit.inference.intervals import count_upper_limit, weighted_proportion
 from mortaudit.inference.shapley import contributions
 
@@ -17,18 +17,31 @@ from mortaudit.inference.shapley import contributions
 @given(st.floats(0, 1), st.floats(0.6, 1), st.floats(0.6, 1))
 def test_true_prevalence_undoes_a_reviewers_errors(prevalence, sensitivity, specificity):
     apparent = prevalence * sensitivity + (1 - prevalence) * (1 - specificity)
-    assert true_prevalence(apparent, sensitivity, specificity) == pytest.approx(
+    assert true_prevalence(apparent, sensitivity, specificity).estimate == pytest.approx(
         prevalence, abs=1e-9
     )
 
 
-def test_fewer_flags_than_false_alarms_mean_no_cases():
-    assert true_prevalence(0.01, 0.9, 0.95) == 0
+def test_fewer_flags_than_false_alarms_mean_no_cases_or_a_wrong_input():
+    assert true_prevalence((4, 100), 0.9, 0.95)[:2] == (0, 0)
+    with pytest.raises(InputError, match="false positives"):
+        true_prevalence(0.01, 0.9, 0.95)
+
+
+def test_intervals_from_validation_counts_cover():
+    rng, hits = np.random.default_rng(5), []
+    for _ in range(120):
+        counts = [(rng.binomial(n, p), n) for n, p in ((500, 0.2), (60, 0.8), (300, 0.95))]
+        _, lower, upper = true_prevalence(*counts)  # 0.2 * 0.8 + 0.8 * 0.05 of them are flagged.
+        hits.append(lower < 0.2 < upper)
+    assert np.mean(hits) > 0.88
 
 
 def test_predictive_value_falls_with_prevalence():
     # Of 1,000 at 1%: 9 true flags and 99 false. At 50%: 450 and 50.
-    assert predictive_value([0.01, 0.5], 0.9, 0.9) == pytest.approx([9 / 108, 0.9])
+    assert predictive_value(0.01, 0.9, 0.9) == pytest.approx([9 / 108] * 3)
+    estimate, lower, upper = predictive_value("50/100", (45, 50), (90, 100))
+    assert lower < 0.85 < estimate == pytest.approx(0.9) and 0.93 < upper < 0.97
 
 
 @pytest.mark.parametrize("shares", [(0.1, 0.5, 0.5), (10, 0.9, 0.9), (np.nan, 0.9, 0.9)])

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import assume, given, strategies as st
+from hypothesis import assume, given
+from hypothesis import strategies as st
 from scipy.special import expit, logit, logsumexp, ndtr
 from scipy.stats import binom, binomtest, norm
 
@@ -275,3 +276,20 @@ def test_the_forest_plot_names_every_row(cli, tmp_path):
     assert run.status == 0
     drawn = (tmp_path / "forest.svg").read_text()
     assert all(label in drawn for label in ("oops", "Pooled", "A new setting", "Without C"))
+
+
+def test_the_written_density_has_the_posterior_of_the_pymc_model():
+    import pymc as pm
+
+    studies = pd.DataFrame(
+        {"study": [*"ABCD"], "events": [0, 9, 30, 14], "total": [40, 300, 420, 90]}
+    )
+    pooled = ma.pool(studies, "bayes")
+    with pooled.pymc_model():
+        sampled = pm.sample(4000, chains=2, target_accept=0.95, random_seed=1, progressbar=False)
+        replicated = pm.sample_posterior_predictive(sampled, random_seed=1, progressbar=False)
+    mean, tau = (sampled["posterior"][name].to_numpy() for name in ("mean", "tau"))
+    assert pooled.logit_mean == pytest.approx(np.median(mean), abs=0.07)
+    assert pooled.logit_se == pytest.approx(mean.std(), rel=0.12)
+    assert pooled.tau2**0.5 == pytest.approx(np.median(tau), rel=0.08)
+    assert list(replicated["posterior_predictive"]["events"]["study"]) == [*"ABCD"]

@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
+from mortaudit import InputError
 from mortaudit.inference.overlap import covariate_overlap, stratum_overlap
 from mortaudit.inference.transport import doubt_factor, relative_risks, transport
 
@@ -92,3 +94,13 @@ def test_overlap_of_covariates_finds_a_new_combination_within_range():
     assert list(found.units["extrapolated"]) == [False, True, True]
     assert found.unobserved_share == pytest.approx(0.4)
     assert covariate_overlap(source, source).unobserved_share == 0
+
+
+@pytest.mark.parametrize(
+    ("rates", "target", "fault"),
+    [({"65+": [40.0]}, "65+", "per 1,000"), ({"65+": [0.04]}, "65 +", "spell it alike")],
+)
+def test_rates_per_thousand_and_a_misspelt_stratum_are_refused(rates, target, fault):
+    sizes = pd.Series({"65+": 100}), pd.Series({target: 1000})
+    with pytest.raises(InputError, match=fault):
+        transport(pd.DataFrame(rates), *sizes, np.random.default_rng(0))

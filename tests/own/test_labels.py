@@ -2,7 +2,8 @@
 
 import pandas as pd
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mortaudit
 from mortaudit.sources.own import age_labels, cause_labels, labels

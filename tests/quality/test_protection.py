@@ -16,7 +16,8 @@ import polars as pl
 import pytest
 
 import mortaudit
-from mortaudit.audit.quality import audit as auditing, protection, suicides
+from mortaudit.audit.quality import audit as auditing
+from mortaudit.audit.quality import protection, suicides
 from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.core.disclosure import Bounds
 from mortaudit.publish.pages import quality as quality_page

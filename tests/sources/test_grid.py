@@ -10,7 +10,8 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import example, given, settings, strategies as st
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from made_up import workbook
 from mortaudit.core.errors import InputError

@@ -4,7 +4,8 @@ from contextlib import suppress
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mortaudit.core.errors import InputError
 from mortaudit.suicide import studies

@@ -14,7 +14,8 @@ from mortaudit.core.result import Result
 from mortaudit.core.words import counted, listing
 from mortaudit.core.years import Years
 from mortaudit.sources import choose
-from mortaudit.sources.own import axes, layout as layouts, reader
+from mortaudit.sources.own import axes, reader
+from mortaudit.sources.own import layout as layouts
 from mortaudit.sources.own.layout import Layout
 from mortaudit.sources.own.propose.draft import Draft, Question, quoted
 from mortaudit.sources.own.table import FILE

@@ -21,7 +21,8 @@ from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.reference import ESTIMATE_YEAR
 from mortaudit.sources.releases import reporting_release
-from mortaudit.suicide import areas, exposure, registration, sensitivity as variation
+from mortaudit.suicide import areas, exposure, registration
+from mortaudit.suicide import sensitivity as variation
 from mortaudit.suicide.assumptions import Assumptions, default_assumptions
 from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
 from mortaudit.suicide.evidence import BASES, Evidence

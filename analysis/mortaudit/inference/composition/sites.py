@@ -136,6 +136,7 @@ class _Proposal:
         self.tally = tally
         self.splits = np.flatnonzero(tally.entangled)
         self.last: tuple[np.ndarray, np.ndarray] | None = None
+        self.step = 2.0
 
     def moments(self, cavity: _Normal, size: float) -> _Normal:
         """The moments ``[split]`` of the cavity times the likelihood of at most ``size`` deaths."""
@@ -153,7 +154,15 @@ class _Proposal:
         weight /= weight.sum()
         mean = weight @ points
         covariance = (weight * (points - mean).T) @ (points - mean)
-        self.last = mean, covariance
+        if size < _LARGEST_TALLY or self.last is None:
+            self.last = mean, covariance
+        else:  # In full steps it can swing between two proposals for ever, so they shrink.
+            self.step /= 2
+            old_mean, old_covariance = self.last
+            self.last = (
+                old_mean + self.step * (mean - old_mean),
+                old_covariance + self.step * (covariance - old_covariance),
+            )
         return _Normal(mean, np.maximum(np.diag(covariance), 1 / size))
 
 

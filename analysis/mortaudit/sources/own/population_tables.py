@@ -16,13 +16,14 @@ from mortaudit.sources.own import (
     cells,
     entries,
     labels,
-    layout as layouts,
     people,
     who_raw,
 )
+from mortaudit.sources.own import layout as layouts
 from mortaudit.sources.own.axes import NO_REGION
 from mortaudit.sources.own.layout import Layout, look_up
-from mortaudit.sources.own.propose import header, proposal, roles, sheets as sources
+from mortaudit.sources.own.propose import header, proposal, roles
+from mortaudit.sources.own.propose import sheets as sources
 from mortaudit.sources.own.propose.draft import Draft, quoted
 from mortaudit.sources.own.propose.unread import labelling
 from mortaudit.sources.own.table import combined

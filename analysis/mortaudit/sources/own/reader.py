@@ -16,13 +16,14 @@ from mortaudit.sources.dataset import Dataset, SourceFile
 from mortaudit.sources.own import (
     counted,
     entries,
-    layout as layouts,
     people,
     population_tables,
     who_raw,
 )
+from mortaudit.sources.own import layout as layouts
 from mortaudit.sources.own.layout import Amendments
-from mortaudit.sources.own.propose import proposal, sheets as sources
+from mortaudit.sources.own.propose import proposal
+from mortaudit.sources.own.propose import sheets as sources
 from mortaudit.sources.own.propose.draft import Draft, OpenQuestions, Question
 
 _TOO_FEW = 0.1

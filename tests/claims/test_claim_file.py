@@ -5,7 +5,8 @@ from operator import getitem
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import mortaudit as ma
 from mortaudit.claims import claim_file

@@ -1,0 +1,74 @@
+"""The compositional model on road deaths by kind of road user, in made-up districts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mortaudit import FitRefusedError
+from mortaudit.inference.composition import model, sites
+from mortaudit.inference.composition.regression import Prior
+from mortaudit.inference.composition.tree import Tally, Tree
+
+TREE = Tree(
+    ("walking", "cycling", "driving"), (("walking cycling", "driving"), ("walking", "cycling"))
+)
+
+
+def districts(count, rng):
+    """A composition, the true shares, and what the more urban two thirds have recorded."""
+    urban = np.linspace(1.5, -1.5, count)
+    truth = TREE.shares_of(np.outer(urban, [0.8, -0.5]) + rng.normal(0, 0.15, (count, 2)))
+    regions = pd.Series(np.arange(count) % 4, [f"District {n}" for n in range(count)])
+    kernels = {"urban": np.outer(urban, urban), "district": np.eye(count)}
+    roads = model.Composition(TREE, regions, kernels, np.full(count, 200.0), Prior(0.5, 2))
+    each, units = np.eye(3, dtype=bool), np.arange(2 * count // 3)
+    tallies = [Tally(TREE, each, 1.0 * rng.multinomial(200, truth[at])) for at in units]
+    walking_or_not = np.array([each[0], ~each[0]])
+    tallies[-1] = Tally(TREE, walking_or_not, walking_or_not @ tallies[-1].deaths)
+    sides = np.stack([tally.sides() for tally in tallies])
+    error = 0.05**2 * np.eye(len(units))
+    return roads, truth, model.Observations(units, tallies, sides, np.zeros((len(units), 2)), error)
+
+
+def shares(roads, seen, rng):
+    fitted = model.fit(roads, model.level_problems(roads, seen))
+    return TREE.shares_of(fitted.logits(4000, rng, np.zeros(len(roads.regions), bool)))
+
+
+def test_the_overall_mix_is_recovered_where_the_recorded_one_is_biased():
+    rng = np.random.default_rng(1)
+    roads, truth, seen = districts(45, rng)
+    recorded = seen.sides[:-1, 0].sum(axis=0)
+    assert recorded[1] / recorded.sum() < truth[:, 2].mean() - 0.08
+    overall = roads.overall(shares(roads, seen, rng))
+    assert overall.mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=0.035)
+
+
+def test_the_readable_model_has_the_same_posterior():
+    import pymc as pm
+
+    from mortaudit.inference.composition.readable import pymc_model
+
+    rng = np.random.default_rng(2)
+    roads, _, seen = districts(9, rng)
+    ours = shares(roads, seen, rng)
+    with pymc_model(roads, seen):
+        prior = pm.sample_prior_predictive(20, random_seed=1)["prior_predictive"]
+        sampled = pm.sample(2000, chains=2, target_accept=0.95, random_seed=1, progressbar=False)
+    assert prior["first_side"].dims[2:] == ("counted", "split") and "deaths" in prior
+    theirs = np.concatenate(sampled["posterior"]["share"].to_numpy())
+    assert (abs(ours.mean(axis=0) - theirs.mean(axis=0)) < 0.3 * theirs.std(axis=0)).all()
+    assert np.median(ours.std(axis=0) / theirs.std(axis=0)) == pytest.approx(1, abs=0.15)
+
+
+def test_sweeps_that_do_not_converge_are_refused(monkeypatch):
+    roads, _, seen = districts(9, np.random.default_rng(3))
+    monkeypatch.setattr(sites, "TOLERANCE", 0)
+    with pytest.raises(FitRefusedError, match="converged"):
+        model.level_problems(roads, seen)
+
+
+@pytest.mark.parametrize("splits", [[("a", "b c")], [("b", "c"), ("a", "b c")], [("a b", "b c")]])
+def test_splits_must_divide_the_categories(splits):
+    with pytest.raises(ValueError):
+        Tree(("a", "b", "c"), tuple(splits))
