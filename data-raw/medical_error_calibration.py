@@ -1,4 +1,4 @@
-"""Run the long calibration of the pooling model and both medical-error routes (about 6 minutes)."""
+"""Run the long calibration of the pooling model and both medical-error routes."""
 
 import pandas as pd
 

@@ -7,7 +7,6 @@ from mortaudit.claims import claim_file
 from mortaudit.claims.reestimate import Model, draw, replaced, usable_studies
 from mortaudit.claims.schema import Ratio
 from mortaudit.inference.random_effects import average_rate
-from mortaudit.inference.sampling import Fit
 from mortaudit.medical_error import calibration
 
 RISKS = {"young": 0.0002, "middle": 0.002, "old": 0.008}
@@ -96,9 +95,9 @@ def test_a_borrowed_ratio_carries_the_uncertainty_of_its_counts(makary):
 
 
 def test_the_average_setting_has_the_mean_of_new_settings_rates():
-    fit = Fit({"mean": np.array([-4.0, -4.0, 0.0]), "tau": np.array([0.0, 0.5, 2.0])}, None)
+    fit = {"mean": np.array([-4.0, -4.0, 0.0]), "tau": np.array([0.0, 0.5, 2.0])}
     simulated = expit(np.random.default_rng(0).normal(fit["mean"], fit["tau"], (400_000, 3)))
-    assert average_rate(fit) == pytest.approx(simulated.mean(axis=0), rel=0.005)
+    assert average_rate(**fit) == pytest.approx(simulated.mean(axis=0), rel=0.005)
 
 
 def test_an_average_setting_raises_the_count_and_a_new_one_widens_it(makary):

@@ -97,3 +97,8 @@ def test_the_example_report_renders(tmp_path, monkeypatch):
     page = (tmp_path / "report.html").read_text()
     count = mortaudit.deaths("suicide", country="DNK", years=2021).table.deaths.item()
     assert f"recorded {count} suicides" in page and "<img" in page and "checks ran" in page
+
+
+def test_the_tables_of_scores_are_current():
+    for page, text in runpy.run_path(str(ROOT / "docs" / "scores.py"))["pages"]():
+        assert page.read_text() == text, "run docs/scores.py"

@@ -278,7 +278,7 @@ def test_the_forest_plot_names_every_row(cli, tmp_path):
     assert all(label in drawn for label in ("oops", "Pooled", "A new setting", "Without C"))
 
 
-def test_the_written_density_has_the_posterior_of_the_pymc_model():
+def test_the_direct_draws_have_the_posterior_of_the_pymc_model():
     import pymc as pm
 
     studies = pd.DataFrame(

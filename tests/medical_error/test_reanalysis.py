@@ -88,11 +88,6 @@ def test_a_shift_is_given_only_beyond_its_noise(found):
     assert certified["shift"] == pytest.approx(main * (ratio - 1), abs=2 * certified["noise"])
 
 
-def test_every_fit_is_sound(found):
-    worst = found.diagnostics.iloc[-1]
-    assert worst["divergences"] == 0 and worst["r_hat"] <= 1.01 and worst["effective_draws"] >= 400
-
-
 def test_a_cached_reanalysis_imports_no_pymc(found):
     script = (
         "import sys; from mortaudit.medical_error.reanalysis import reanalyse;"

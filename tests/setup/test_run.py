@@ -23,7 +23,7 @@ def test_it_keeps_its_tools_where_the_package_does(monkeypatch):
 def test_on_windows_it_sets_up_then_passes_on_the_exit_status(tmp_path, monkeypatch):
     checkout, tools, steps = tmp_path.resolve() / "checkout", tmp_path.resolve() / "tools", []
     checkout.mkdir()
-    for name in ("run", "requirements.lock", "pyproject.toml"):
+    for name in ("run", "requirements.lock", "pyproject.toml", ".python-version"):
         (checkout / name).write_bytes(RUN.with_name(name).read_bytes())
 
     def call(words, **_):

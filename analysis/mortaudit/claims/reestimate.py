@@ -14,11 +14,12 @@ from mortaudit.claims.checks.definitions import repeated
 from mortaudit.claims.checks.populations import all_deaths
 from mortaudit.claims.population import describe
 from mortaudit.claims.schema import Claim, Ratio, Study
+from mortaudit.core.result import SEED
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference import random_effects, shapley
+from mortaudit.inference.integrated import Prior
 from mortaudit.inference.intervals import Interval, from_draws
 from mortaudit.inference.noise import batches, noise_of
-from mortaudit.inference.sampling import Diagnostics, Fit, Settings
 from mortaudit.inference.transport import (
     Transported,
     doubt_factor,
@@ -41,25 +42,22 @@ class Model:
         target: Which rate the target has. ``typical`` suits studies that differ by method; the
             ``average`` over settings, which is higher, suits real differences between parts of the
             target; and a ``new`` setting's suits a target from which they were not drawn.
-        settings: How to sample. Its seed also seeds the draws that follow.
-        cache: Whether to use the result cache.
+        draws: How many to take, from ``seed``.
     """
 
-    prior: random_effects.Prior = field(default_factory=random_effects.Prior)
+    prior: Prior = field(default_factory=Prior)
     ratio_prior: float = 0.5
     target: Literal["typical", "average", "new"] = "typical"
-    settings: Settings = random_effects.SETTINGS
-    cache: bool = True
+    draws: int = random_effects.DRAWS
+    seed: int = SEED
 
-    def pool(self, events: ArrayLike, total: ArrayLike) -> Fit:
+    def pool(self, events: ArrayLike, total: ArrayLike) -> random_effects.Draws:
         """The random-effects posterior under these choices."""
-        return random_effects.posterior(
-            events, total, prior=self.prior, settings=self.settings, cache=self.cache
-        )
+        return random_effects.posterior(events, total, self.prior, self.draws, self.seed)
 
     def streams(self, purpose: str, count: int) -> list[np.random.Generator]:
         """A generator for each link, so that changing one leaves the others' draws alone."""
-        return np.random.default_rng([self.settings.seed, *purpose.encode()]).spawn(count)
+        return np.random.default_rng([self.seed, *purpose.encode()]).spawn(count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +69,12 @@ class Chain:
         attributable: The share of those deaths that the event contributed to.
         preventable: The share of those in turn that were preventable.
         deaths: The count in the target.
-        diagnostics: How the pool's fit went.
     """
 
     carried: Transported
     attributable: np.ndarray | float
     preventable: np.ndarray | float
     deaths: np.ndarray
-    diagnostics: Diagnostics
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,21 +150,21 @@ def draw(claim: Claim, model: Model | None = None) -> Chain:
     """Pool the studies, carry their rate to the target, and apply each ratio once."""
     model, plan, studies = model or Model(), claim.reestimate, usable_studies(claim)
     streams = model.streams("re-estimate", 4)
-    carried, diagnostics = _carry(claim, studies, model, streams[0], streams[1])
+    carried = _carry(claim, studies, model, streams[0], streams[1])
 
     def share(ratio: Ratio | None, own: float, rng: np.random.Generator) -> np.ndarray | float:
         if ratio is None or ratio.events is None or ratio.total is None:
             return own if ratio is None or ratio.assumed is None else ratio.assumed
         counts = np.array([ratio.events, ratio.total - ratio.events]) + model.ratio_prior
-        draws = rng.beta(counts[0], counts[1], diagnostics.draws)
-        abroad = doubt_factor(plan.foreign_doubt, diagnostics.draws, rng)
+        draws = rng.beta(counts[0], counts[1], model.draws)
+        abroad = doubt_factor(plan.foreign_doubt, model.draws, rng)
         return scale_odds(draws, abroad if ratio.foreign else 1.0)
 
     ratios = (plan.attributable, plan.preventable)
     attributable, preventable = map(share, ratios, _own_shares(claim), streams[2:], strict=True)
     deaths = carried.total * (plan.size or claim.target.size) * attributable * preventable
     deaths = recipe.adjusted(claim.published, deaths)
-    return Chain(carried, attributable, preventable, deaths, diagnostics)
+    return Chain(carried, attributable, preventable, deaths)
 
 
 def replaced(claim: Claim, **changes: object) -> Claim:
@@ -229,7 +225,7 @@ def _carry(
     model: Model,
     setting: np.random.Generator,
     unobserved: np.random.Generator,
-) -> tuple[Transported, Diagnostics]:
+) -> Transported:
     """The studies' rate in the target, each study being first put on the target's case mix."""
     population, plan = describe(claim), claim.reestimate
     target, risks, events, samples = _standardised(claim, studies)
@@ -241,8 +237,7 @@ def _carry(
     }[model.target]()
     rates = pd.DataFrame(np.minimum(np.outer(rate, risks), 1))
     source = population.mix(studies, np.array([study.sample for study in studies]))
-    carried = transport(rates, source, target, unobserved, doubt=plan.unobserved_doubt)
-    return carried, fit.diagnostics
+    return transport(rates, source, target, unobserved, doubt=plan.unobserved_doubt)
 
 
 def _own_shares(claim: Claim) -> tuple[float, float]:

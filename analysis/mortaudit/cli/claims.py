@@ -49,7 +49,7 @@ def register(commands: Commands) -> None:
     pool.add_argument(
         "--method",
         choices=["integrated", "ml", "bayes"],
-        help="integrated (the default), maximum likelihood, or sampling",
+        help="integrated (the default), maximum likelihood, or a claim's priors",
     )
     pool.add_argument(
         "--leave-one-out", action="store_true", help="pool again without each study in turn"

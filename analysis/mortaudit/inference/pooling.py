@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -15,8 +15,8 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL, SEED, TAILS, Result
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference import random_effects
+from mortaudit.inference.integrated import integrate
 from mortaudit.inference.intervals import Interval, exact_limits, from_draws
-from mortaudit.inference.sampling import Diagnostics
 from mortaudit.inference.studies import COLUMNS, read_studies
 
 if TYPE_CHECKING:
@@ -38,7 +38,6 @@ class _Fitted:
     tau2: float = np.nan
     logit_mean: float = np.nan
     logit_se: float = np.nan
-    diagnostics: Diagnostics | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -57,7 +56,6 @@ class Pool(Result):
         tau2: The variance of the studies' true log-odds.
         logit_mean: The estimate as log-odds.
         logit_se: Its standard error, or posterior standard deviation.
-        diagnostics: How the sampling went, for ``bayes``.
     """
 
     method: str
@@ -68,7 +66,6 @@ class Pool(Result):
     tau2: float
     logit_mean: float
     logit_se: float
-    diagnostics: Diagnostics | None
 
     def summary(self) -> str:
         def words(*shares: float) -> str:
@@ -113,7 +110,6 @@ class Pool(Result):
             "prediction_upper": self.prediction[1],
             "studies": rows("study"),
             "leave_one_out": rows("left_out"),
-            "diagnostics": self.diagnostics and asdict(self.diagnostics),
         }
 
 
@@ -130,7 +126,7 @@ def pool(
     Args:
         source: A file or DataFrame with ``study``, ``events`` and ``total``.
         method: ``integrated``, whose interval allows for doubt about how much the studies differ;
-            ``ml`` for maximum likelihood, which does not; or ``bayes`` to sample it.
+            ``ml`` for maximum likelihood, which does not; or ``bayes``, with a claim's priors.
         leave_one_out: Whether to pool again without each study in turn.
         columns: Which of its columns are which, such as ``events=xi,total=ni,ignore=design``.
 
@@ -170,8 +166,6 @@ def pool(
 
 
 def _by_integration(events: np.ndarray, total: np.ndarray) -> _Fitted:
-    from mortaudit.inference.integrated import integrate
-
     if _all_alike(events, total):
         return _as_one_sample(events, total)
     posterior = integrate(events, total)
@@ -213,7 +207,6 @@ def _by_posterior(events: np.ndarray, total: np.ndarray) -> _Fitted:
         tau2=float(np.median(fit["tau"] ** 2)),
         logit_mean=float(np.median(fit["mean"])),
         logit_se=float(fit["mean"].std()),
-        diagnostics=fit.diagnostics,
     )
 
 

@@ -1,4 +1,4 @@
-"""How every model is sampled: seeded, cached, diagnosed, and refused if unsound."""
+"""How every PyMC model is sampled: seeded, cached, diagnosed, and refused if unsound."""
 
 from __future__ import annotations
 
@@ -90,34 +90,19 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Density:
-    """A posterior that is written out, and so needs neither PyMC nor compiling.
-
-    Attributes:
-        at: The log density at a point of shape ``(parameter,)``, and its gradient.
-        start: A point near which the chains start.
-        variables: The model's variables at points of shape ``(..., parameter)``.
-    """
-
-    at: Callable[[np.ndarray], tuple[float, np.ndarray]]
-    start: np.ndarray
-    variables: Callable[[np.ndarray], dict[str, np.ndarray]]
-
-
-@dataclass(frozen=True, eq=False)
 class Sampler:
     """A model that is compiled at most once, and only if a fit is not in the cache.
 
     Attributes:
         name: A label for progress, errors and the cache's folder.
-        build: Returns the model. It should import pymc or numba itself, so a cached fit never does.
+        build: Returns the PyMC model. It should import pymc itself, so a cached fit never does.
         inputs: Everything that ``build`` reads, for the cache's key.
         settings: How to sample, unless `fit` is told otherwise.
         keep: The variables to return; by default all. Free variables are always diagnosed.
     """
 
     name: str
-    build: Callable[[], pm.Model | Density]
+    build: Callable[[], pm.Model]
     inputs: Any
     settings: Settings = Settings()
     keep: Sequence[str] | None = None
@@ -154,39 +139,19 @@ class Sampler:
         return Fit(parts, diagnostics)
 
     @cached_property
-    def _built(self) -> pm.Model | Density:
-        return self.build()
-
-    @cached_property
     def compiled(self) -> Any:
         """The model as nutpie has compiled it."""
         import nutpie
-        from nutpie.compiled_pyfunc import from_pyfunc
 
-        model = self._built
-        if isinstance(model, Density):
-            return from_pyfunc(
-                len(model.start),
-                lambda: model.at,
-                lambda *_: lambda point: {"point": point},
-                [np.dtype(float)],
-                [model.start.shape],
-                ["point"],
-                make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(
-                    model.start, 0.1
-                ),
-            )
+        model = self.build()
         free = [variable.name for variable in model.free_RVs]
         stored = None if self.keep is None else list(dict.fromkeys([*free, *self.keep]))
         return nutpie.compile_pymc_model(model, var_names=stored)
 
     def _sample_soundly(self, data: dict[str, np.ndarray], settings: Settings) -> Parts:
         model = self.compiled.with_data(**data) if data else self.compiled
-        written = self._built if isinstance(self._built, Density) else None
         for attempt in range(1, ATTEMPTS + 1):
-            # A density is called through Python, where chains side by side only wait on each other.
-            chains, divergences = _run(model, settings, 1 if written else None)
-            chains |= written.variables(chains["point"]) if written else {}
+            chains, divergences = _run(model, settings)
             diagnostics = replace(diagnose(chains, divergences), attempts=attempt)
             if not diagnostics.faults():
                 kept = {name: np.concatenate(chains[name]) for name in self.keep or chains}
@@ -213,12 +178,10 @@ def diagnose(chains: Mapping[str, np.ndarray], divergences: int) -> Diagnostics:
     return Diagnostics(divergences, r_hat, float(np.min([bulk, tail])), total)
 
 
-def _run(model: Any, settings: Settings, cores: int | None) -> tuple[dict[str, np.ndarray], int]:
+def _run(model: Any, settings: Settings) -> tuple[dict[str, np.ndarray], int]:
     import nutpie
 
-    trace = nutpie.sample(
-        model, **asdict(settings), cores=cores, progress_bar=False, save_warmup=False
-    )
+    trace = nutpie.sample(model, **asdict(settings), progress_bar=False, save_warmup=False)
     chains = {name: values.to_numpy() for name, values in trace["posterior"].data_vars.items()}
     # nutpie answers Ctrl-C by returning the draws so far, which must not pass for a fit.
     if trace["sample_stats"]["logp"].count() < settings.chains * settings.draws:

@@ -4,7 +4,6 @@ Each simulation states its model again from the formulas, and shares no code wit
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,10 +16,10 @@ from mortaudit.claims.schema import FOREIGN_DOUBT, Claim, Ratio
 from mortaudit.core.cache import content_hash
 from mortaudit.core.code_version import code_version
 from mortaudit.inference.calibration import Calibration, calibrate
-from mortaudit.inference.random_effects import SETTINGS, Prior
+from mortaudit.inference.integrated import Prior
 from mortaudit.medical_error import evidence, routes
 
-_DRAWS = 500
+_DRAWS = 2000
 _Z_95 = 1.96
 _WORDS = {"citation", "note"}
 
@@ -62,9 +61,7 @@ def pooling(runs: int) -> Calibration:
         events = rng.binomial(total, expit(rng.normal(mean, tau, len(total))))
         return {"mean": mean, "tau": tau}, (events, total)
 
-    return calibrate(
-        simulate, lambda data, seed: _model(Prior(), seed).pool(*data).draws, runs=runs
-    )
+    return calibrate(simulate, lambda data, seed: _model(Prior(), seed).pool(*data), runs=runs)
 
 
 def admissions(runs: int) -> Calibration:
@@ -95,7 +92,7 @@ def admissions(runs: int) -> Calibration:
         return {"deaths": truth}, replaced(claim, **ratios).model_copy(update={"studies": drawn})
 
     def fit(simulated: Claim, seed: int) -> dict[str, np.ndarray]:
-        return {"deaths": routes.by_admissions(simulated, _model(_ADMISSIONS_PRIOR, seed)).deaths}
+        return {"deaths": routes.by_admissions(simulated, _model(_ADMISSIONS_PRIOR, seed))}
 
     return calibrate(simulate, fit, runs=runs)
 
@@ -113,7 +110,7 @@ def death_reviews(runs: int) -> Calibration:
         return {"deaths": truth}, cohorts.assign(events=events)
 
     def fit(simulated: pd.DataFrame, seed: int) -> dict[str, np.ndarray]:
-        return {"deaths": routes.by_death_reviews(simulated, _model(_REVIEWS_PRIOR, seed)).deaths}
+        return {"deaths": routes.by_death_reviews(simulated, _model(_REVIEWS_PRIOR, seed))}
 
     return calibrate(simulate, fit, runs=runs)
 
@@ -126,7 +123,7 @@ MODELS: dict[str, Callable[[int], Calibration]] = {
 
 
 def _model(prior: Prior, seed: int) -> Model:
-    return Model(prior=prior, settings=replace(SETTINGS, draws=_DRAWS, seed=seed), cache=False)
+    return Model(prior=prior, draws=_DRAWS, seed=seed)
 
 
 def _parameters(prior: Prior, rng: np.random.Generator) -> tuple[float, float]:

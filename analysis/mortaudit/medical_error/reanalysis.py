@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +23,6 @@ from mortaudit.inference.intervals import from_draws
 from mortaudit.inference.noise import batches, beyond_noise, noise_of
 from mortaudit.inference.pooling import pool
 from mortaudit.medical_error import evidence, routes, scenarios
-from mortaudit.medical_error.routes import Draws
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS
 
 if TYPE_CHECKING:
@@ -48,7 +47,6 @@ class Reanalysis(Result):
             estimate is missing where it is within the Monte Carlo ``noise``.
         grid: Each ``route`` at every combination of its assumptions.
         comparisons: Single figures that set the routes beside each other and the evidence.
-        diagnostics: How each route's main fit went, and the worst of all fits.
     """
 
     published: float
@@ -58,7 +56,6 @@ class Reanalysis(Result):
     sensitivity: pd.DataFrame
     grid: pd.DataFrame
     comparisons: dict[str, float]
-    diagnostics: pd.DataFrame
 
     def route(self, name: str) -> pd.Series:
         """One row of ``table``."""
@@ -103,24 +100,22 @@ def _compute() -> Parts:
     cohorts = evidence.table("death_reviews")
     again = reestimate(claim)
     main = {
-        ADMISSIONS: Draws(again.chain.deaths, again.chain.diagnostics),
+        ADMISSIONS: again.chain.deaths,
         REVIEWS: routes.by_death_reviews(cohorts[cohorts["comparable"]]),
         ALL_REVIEWS: routes.by_death_reviews(cohorts),
     }
     third = evidence.third_leading_cause()["deaths"]
-    fits = []
 
-    def row(draws: Draws, **labels: str) -> dict[str, Any]:
-        fits.append(asdict(draws.diagnostics))
-        above = (draws.deaths > third).mean()
-        return {**labels, **from_draws(draws.deaths)._asdict(), "above_third": above}
+    def row(draws: np.ndarray, **labels: str) -> dict[str, Any]:
+        above = (draws > third).mean()
+        return {**labels, **from_draws(draws)._asdict(), "above_third": above}
 
     def variants() -> Iterator[dict[str, Any]]:
         changes = (scenarios.admission_variants(claim), scenarios.review_variants(claim))
         for route, changed in zip(scenarios.ROUTES, changes, strict=True):
             for kind, change, draws in changed:
                 labelled = row(draws, route=route, kind=kind, change=change)
-                yield labelled | _shift(main[route].deaths, draws.deaths)
+                yield labelled | _shift(main[route], draws)
 
     table = pd.DataFrame([row(draws, route=name) for name, draws in main.items()])
     sensitivity = pd.DataFrame(list(progress.bar(variants(), label="Medical error", unit=" fits")))
@@ -139,7 +134,6 @@ def _compute() -> Parts:
         "sensitivity": sensitivity,
         "grid": pd.DataFrame(grid),
         "comparisons": _comparisons(main, again.chain),
-        "diagnostics": _diagnostics(main, pd.DataFrame(fits)),
     }
 
 
@@ -169,8 +163,8 @@ def _cohorts(cohorts: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _comparisons(main: dict[str, Draws], chain: Chain) -> dict[str, float]:
-    first, second = main[ADMISSIONS].deaths, main[REVIEWS].deaths
+def _comparisons(main: dict[str, np.ndarray], chain: Chain) -> dict[str, float]:
+    first, second = main[ADMISSIONS], main[REVIEWS]
     # The two fits share a seed, so pair their draws at random.
     ratio = first / np.random.default_rng(len(second)).choice(second, len(first))
     return {
@@ -179,9 +173,3 @@ def _comparisons(main: dict[str, Draws], chain: Chain) -> dict[str, float]:
         "unobserved_stays": chain.carried.overlap.unobserved_share,
         "unobserved_deaths": float(np.median(chain.carried.assumed / chain.carried.total)),
     }
-
-
-def _diagnostics(main: dict[str, Draws], fits: pd.DataFrame) -> pd.DataFrame:
-    rows = [{"fit": name, **asdict(draws.diagnostics)} for name, draws in main.items()]
-    worst = fits.max().to_dict() | fits[["effective_draws", "draws"]].min().to_dict()
-    return pd.DataFrame([*rows, {"fit": "worst of all fits", **worst}])

@@ -1,7 +1,5 @@
 """The two routes to preventable deaths in US hospitals. They share no study, and are not merged."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -11,23 +9,13 @@ from mortaudit.claims.reestimate import Model
 from mortaudit.claims.schema import FOREIGN_DOUBT, Claim
 from mortaudit.inference import random_effects
 from mortaudit.inference.base_rate import rogan_gladen
-from mortaudit.inference.sampling import Diagnostics
 from mortaudit.inference.transport import doubt_factor, scale_odds
 from mortaudit.medical_error import evidence
 
 
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """A route's deaths a year, and how its fit went."""
-
-    deaths: np.ndarray
-    diagnostics: Diagnostics
-
-
-def by_admissions(claim: Claim, model: Model | None = None) -> Draws:
+def by_admissions(claim: Claim, model: Model | None = None) -> np.ndarray:
     """The claim's own studies of admissions, carried to preventable deaths in all US stays."""
-    chain = reestimate.draw(claim, model)
-    return Draws(chain.deaths, chain.diagnostics)
+    return reestimate.draw(claim, model).deaths
 
 
 def by_death_reviews(
@@ -37,14 +25,14 @@ def by_death_reviews(
     us_odds: float = 1.0,
     foreign_doubt: float = FOREIGN_DOUBT,
     hospital_deaths: float | None = None,
-) -> Draws:
+) -> np.ndarray:
     """The share of deaths that reviews found preventable, applied to US hospital deaths.
 
     The USA is taken for a new cohort, and then further doubted for being another country.
 
     Args:
         cohorts: ``events`` and ``total`` of each review.
-        model: The priors and sampler settings.
+        model: The priors, and how to draw.
         us_odds: The odds that a US death is preventable, over those where the reviews were made.
         foreign_doubt: The factor within which ``us_odds`` is right, with 95% probability.
         hospital_deaths: Replaces the discharge survey's estimate.
@@ -52,12 +40,12 @@ def by_death_reviews(
     model = model or Model()
     fit = model.pool(cohorts["events"], cohorts["total"])
     setting, country, survey = model.streams("death reviews", 3)
-    draws = fit.diagnostics.draws
+    draws = model.draws
     share = expit(random_effects.new_study(fit, setting))
     share = scale_odds(share, us_odds * doubt_factor(foreign_doubt, draws, country))
     totals = evidence.hospital_totals()
     surveyed = survey.normal(totals["deaths"], np.sqrt(totals["deaths_variance"]), draws)
-    return Draws(share * (hospital_deaths or surveyed), fit.diagnostics)
+    return share * (hospital_deaths or surveyed)
 
 
 def allowing_for_reviewers(deaths: np.ndarray, found: float, false_alarms: float) -> np.ndarray:

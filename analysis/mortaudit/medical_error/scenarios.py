@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mortaudit.claims.reestimate import Model, replaced, usable_studies
 from mortaudit.claims.schema import Claim, Ratio
 from mortaudit.core.words import number, percent
-from mortaudit.inference.random_effects import Prior
+from mortaudit.inference.integrated import Prior
 from mortaudit.medical_error import evidence, routes
-from mortaudit.medical_error.routes import Draws
 
 ADMISSIONS, REVIEWS = ROUTES = ("admissions", "death reviews")
 
@@ -86,7 +86,7 @@ def dials(claim: Claim) -> dict[str, Dial]:
     }
 
 
-def grid(claim: Claim, route: str) -> Iterator[tuple[dict[str, str], Draws]]:
+def grid(claim: Claim, route: str) -> Iterator[tuple[dict[str, str], np.ndarray]]:
     """A route's deaths at every combination of the dials that bear on it."""
     every = dials(claim)
 
@@ -102,11 +102,10 @@ def grid(claim: Claim, route: str) -> Iterator[tuple[dict[str, str], Draws]]:
         else:
             judged = routes.by_death_reviews(**values)
         for more, accuracy in settings(ROUTES):
-            deaths = routes.allowing_for_reviewers(judged.deaths, **accuracy)
-            yield labels | more, Draws(deaths, judged.diagnostics)
+            yield labels | more, routes.allowing_for_reviewers(judged, **accuracy)
 
 
-def admission_variants(claim: Claim) -> Iterator[tuple[str, str, Draws]]:
+def admission_variants(claim: Claim) -> Iterator[tuple[str, str, np.ndarray]]:
     """The first route with one prior, study or lesser assumption changed: kind, label, draws."""
     run = routes.by_admissions
 
@@ -136,7 +135,7 @@ def admission_variants(claim: Claim) -> Iterator[tuple[str, str, Draws]]:
         yield "assumption", label, run(replaced(claim, **{name: wider}))
 
 
-def review_variants(claim: Claim) -> Iterator[tuple[str, str, Draws]]:
+def review_variants(claim: Claim) -> Iterator[tuple[str, str, np.ndarray]]:
     """The second route with one prior, study or lesser assumption changed."""
     run, every = routes.by_death_reviews, evidence.table("death_reviews")
     cohorts = every[every["comparable"]]

@@ -13,7 +13,7 @@ from mortaudit.core import disclosure, theme
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference.base_rate import true_among_flagged
 from mortaudit.inference.forest import forest
-from mortaudit.inference.random_effects import Prior
+from mortaudit.inference.integrated import Prior
 from mortaudit.medical_error import calibration, certificates, context, evidence
 from mortaudit.medical_error.reanalysis import ALL_REVIEWS, Reanalysis, reanalyse
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS, ROUTES
@@ -104,7 +104,6 @@ def build(data: Dataset) -> Page:
         sensitivity=[_sensitivity(page, found, route) for route in ROUTES],
         best_case=_best_case(page, found),
         certificates=len(counts) and _certificates(page, counts),
-        diagnostics=_diagnostics(page, found),
         calibration=_calibration(page, scores),
     )
 
@@ -268,19 +267,6 @@ def _certificates(page: Page, counts: pd.DataFrame) -> Markup:
         caption="US deaths certified to adverse effects of care",
         data=Download(table, columns),
     )
-
-
-def _diagnostics(page: Page, found: Reanalysis) -> Markup:
-    table = found.diagnostics
-    cells = pd.DataFrame(
-        {
-            "Fit": table["fit"].str.capitalize(),
-            "Divergences": table["divergences"].map(number),
-            "Largest R-hat": table["r_hat"].map("{:.3f}".format),
-            "Fewest effective draws": table["effective_draws"].map(about),
-        }
-    )
-    return page.table("diagnostics", cells, caption="How the sampling went")
 
 
 def _calibration(page: Page, scores: pd.DataFrame) -> Markup:

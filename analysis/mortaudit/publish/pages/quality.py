@@ -111,6 +111,6 @@ def _latest(page: Page, audit: Report) -> Markup:
         if pd.notna(row.peer_median):
             others = f"{check.show(row.peer_median)} ({check.show(row.peer_lower, row.peer_upper)})"
         cells.append([check.title, row.status, own, others])
-    table = pd.DataFrame(cells, columns=["Rule", "Outcome", "Figure", "Peers"])
+    table = pd.DataFrame(cells, columns=["Check", "Outcome", "Figure", "Peers"])
     caption = f"Every figure for {unit.where}, beside its peers' median and middle half"
     return page.table("latest", table, caption=caption)
