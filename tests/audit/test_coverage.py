@@ -7,8 +7,9 @@ import made_up
 import mortaudit as ma
 from made_up import country_year, row
 from mortaudit.audit import reporting
+from mortaudit.suicide.reporting import with_estimates
 
-ESTIMATES = dict(reporting.states().select("iso3", "estimated").iter_rows())
+ESTIMATES = dict(with_estimates(reporting.states()).select("iso3", "estimated").iter_rows())
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def changed(tmp_path_factory):
     [
         ("core/result.py", "LEVEL = 0.95", "LEVEL = 0.9", {*CACHES, "validation"}),
         (
-            "suicide/model.py",
+            "inference/composition/model.py",
             "_Z = 0.65",
             "_Z = 0.6",
             {"methods", "site", "validation", "calibration"},
@@ -160,7 +160,7 @@ def test_an_edit_changes_the_hashes_that_depend_on_it(file, old, new, expected, 
 def test_work_outside_the_models_leaves_their_scores_valid(changed, tmp_path):
     package = copy_package(tmp_path)
     files = [package / "suicide/study_file.py", package / "inference/studies.py"]
-    for layer in ("core", "codes", "sources", "audit", "cli"):
+    for layer in ("core", "codes", "sources", "counts", "audit", "cli"):
         files += (package / layer).rglob("*.py")
     for file in files:
         file.write_bytes(file.read_bytes() + b"\nlen('more work')\n")

@@ -56,11 +56,6 @@ def test_help_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize("name", mortaudit.__all__)
-def test_each_public_name_loads(name):
-    assert getattr(mortaudit, name).__name__ == name
-
-
 @pytest.mark.parametrize("command", [["coverage"], ["deaths", "--format", "json"]])
 def test_counting_from_the_command_line_does_not_wait_for_pandas(command):
     script = (

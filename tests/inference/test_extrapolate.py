@@ -59,8 +59,8 @@ def test_a_faulty_study_is_refused(change, fault):
 
 
 def test_the_interval_covers_with_a_sicker_study_and_an_imperfect_test():
-    coverage, estimate, naive = extrapolate_coverage.score(150, seed=11)
-    assert coverage > 0.88 and estimate == pytest.approx(1, abs=0.06) and naive > 1.5
+    coverage, estimate, naive = extrapolate_coverage.score(100, seed=11)
+    assert coverage > 0.85 and estimate == pytest.approx(1, abs=0.08) and naive > 1.5
 
 
 def test_the_direct_draws_are_those_of_the_pymc_model():

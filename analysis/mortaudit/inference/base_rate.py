@@ -16,7 +16,7 @@ type Proportion = float | tuple[int, int] | str
 """A value from 0 to 1, or counts such as ``(45, 50)`` or ``"45/50"``."""
 type Draws = float | np.ndarray
 
-_DRAWS = 200_000
+_DRAWS = 100_000
 _MOST_USELESS = 0.01
 """The chance, given its validation, that a test is no better than a coin."""
 
@@ -54,7 +54,7 @@ def accuracy(sensitivity: Proportion, specificity: Proportion) -> tuple[Share, S
     """The sensitivity and specificity of a test that is better than a coin."""
     shares = Share.of(sensitivity, "sensitivity"), Share.of(specificity, "specificity")
     rng = np.random.default_rng(SEED)
-    if (shares[0].draws(rng) + shares[1].draws(rng) <= 1).mean() > _MOST_USELESS:
+    if np.mean(sum(share.draws(rng, 10_000) for share in shares) <= 1) > _MOST_USELESS:
         raise InputError(
             "sensitivity and specificity must surely sum to more than 1, or the test's verdicts "
             "may tell nothing; check them, or validate the test on more cases."
