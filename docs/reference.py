@@ -11,6 +11,7 @@ from unittest.mock import patch
 import mortaudit
 from mortaudit.cli import parser
 from mortaudit.core.arguments import ALIASES
+from mortaudit.core.frames import Table
 
 TOP = """\
 # Reference
@@ -79,7 +80,9 @@ def described(kind):
         + prose(member).split("\n\n")[0].replace("\n", " ")
         for name, member in vars(kind).items()
         if not name.startswith("_") and (callable(member) or hasattr(member, "__get__"))
-        if member.__doc__ and not (member.__doc__.startswith("Alias for"))
+        if not isinstance(member, Table)
+        and member.__doc__
+        and not (member.__doc__.startswith("Alias for"))
     ]
     return [
         f"### {kind.__name__}",

@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import mortaudit
 from mortaudit.core import export, words
 from mortaudit.core.disclosure import hidden
 

@@ -50,12 +50,51 @@ def test_the_command_gives_the_share_never_observed(cli, tmp_path):
         ({"total": [100, 100]}, "above total"),
         ({"age": ["18-64", "Total"]}, "a total of other rows"),
         ({"age": ["65+", "65+"]}, "repeats"),
+        ({"age": ["18-64", "18+"]}, "overlaps"),
+        ({"total": [100_000, 100_000]}, "as for rates"),
         ({"sex": ["F", "M"]}, "only one has sex"),
     ],
 )
 def test_a_faulty_study_is_refused(change, fault):
     with pytest.raises(ma.InputError, match=fault):
         ma.extrapolate(STUDY.assign(**change), TARGET)
+
+
+@pytest.mark.parametrize(
+    ("target", "answer"),
+    [
+        ('age,population\n18-64,"800,000"\n65+,"200,000"', 24_000),
+        ("age;population\n18-64;800.001\n65+;200.001", 24_000),
+        ("age;population\n18-64;800.000\n65+;200.000", "thousands mark"),
+        ("Population (thousands)\nage,population\n18-64,800\n65+,200", "title"),
+        ("age,population\n18-64,800000\n65+,200000\nInsgesamt,1000000", "sum of other rows"),
+    ],
+)
+def test_a_target_as_people_save_it(target, answer, tmp_path):
+    (tmp_path / "target.csv").write_text(target)
+    if isinstance(answer, str):
+        with pytest.raises(ma.InputError, match=answer):
+            ma.extrapolate(STUDY, tmp_path / "target.csv")
+    else:
+        assert ma.extrapolate(STUDY, tmp_path / "target.csv").estimate == pytest.approx(
+            answer, 0.01
+        )
+
+
+def test_a_pooled_row_and_a_repeated_file_are_refused():
+    rows = {"study": ["A", "B", "Combined"], "events": [10, 40, 50], "total": [1000, 1000, 2000]}
+    with pytest.raises(ma.InputError, match="sum of other rows"):
+        ma.extrapolate(pd.DataFrame(rows), pd.DataFrame({"population": [5000]}))
+    with pytest.raises(ma.InputError, match="repeats an earlier study"):
+        ma.extrapolate([STUDY, STUDY], TARGET)
+
+
+def test_a_stratum_short_of_false_positives_does_not_cancel_anothers_events():
+    # The old alone have at least (4.35% - 2%) / 88% of 200,000.
+    study = STUDY.assign(events=[5, 200], total=[500, 4000])
+    carried = ma.extrapolate(study, TARGET, sensitivity=0.9, specificity=0.98)
+    assert carried.lower == pytest.approx(5340, rel=0.05)
+    assert any("'18-64' than the false positives" in note for note in carried.notes)
 
 
 def test_the_interval_covers_with_a_sicker_study_and_an_imperfect_test():

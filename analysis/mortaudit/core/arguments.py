@@ -18,7 +18,7 @@ from mortaudit.core.words import listing
 
 _TABLE = "PathLike | str | IO | DataFrame | Series | LazyFrame"
 ALIASES = {
-    "Years": "int | str | Sequence[int]",
+    "Years": "int | str | Sequence[int] | Sequence[str]",
     "Country": "str | Sequence[str] | None",
     "Columns": "str | Mapping | Sequence[str] | None",
     "LayoutFile": "str | PathLike | None",
@@ -38,6 +38,7 @@ _KINDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "Mapping": ("a dict", lambda value: isinstance(value, Mapping)),
     "IO": ("an open file", lambda value: callable(getattr(type(value), "read", None))),
 }
+_PLURALS = {"int": "whole numbers", "float": "numbers", "str": "texts"}
 _LIST = re.compile(r"(?:Sequence|Iterable)\[(.*)\]")
 
 
@@ -51,8 +52,13 @@ def checked[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
         parameters = signature().parameters
-        for name in sorted(kwargs.keys() - parameters.keys()):
-            known = get_close_matches(name, parameters, 1) or [*parameters] or ["none"]
+        open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+        for name in [] if open_ended else sorted(kwargs.keys() - parameters.keys()):
+            known = (
+                get_close_matches(name, parameters, 1)
+                or [*parameters.keys() - {"self"}]
+                or ["none"]
+            )
             raise InputError(f"{function.__name__} takes no {name}; give {listing(known, 'or')}.")
         try:
             bound = signature().bind(*args, **kwargs)
@@ -61,7 +67,7 @@ def checked[**P, R](function: Callable[P, R]) -> Callable[P, R]:
         for name, value in bound.arguments.items():
             if (parameter := parameters[name]).kind is parameter.VAR_POSITIONAL:
                 bound.arguments[name] = [_read(name, each, parameter.annotation) for each in value]
-            elif name != "self":
+            elif name != "self" and parameter.kind is not parameter.VAR_KEYWORD:
                 bound.arguments[name] = _read(name, value, parameter.annotation)
         return function(*bound.args, **bound.kwargs)
 
@@ -92,6 +98,8 @@ def _plain(value: Any) -> Any:
     """NumPy's scalars as Python's, and any other collection of one dimension as a list."""
     if isinstance(value, str | bytes | Mapping) or getattr(value, "ndim", 0) > 1:
         return value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     if hasattr(type(value), "tolist"):
         return value.tolist()
     if isinstance(value, set | frozenset):
@@ -99,14 +107,26 @@ def _plain(value: Any) -> Any:
     return [*map(_plain, value)] if isinstance(value, Iterable) else value
 
 
+def _check_selection(name: str, given: Any, value: Any) -> None:
+    if name in ("country", "years") and isinstance(value, list | tuple) and not value:
+        raise InputError(f"{name} is empty; name one, or leave it out for all.")
+    # A pair is the two ends of a window, which a set or a range of two years does not mean.
+    two = name == "years" and isinstance(given, set | range) and len(value) == 2
+    if two and str(value[1]) != str(int(value[0]) + 1):
+        raise InputError(f"years cannot be {given}; give a window with no gap.")
+
+
 def _read(name: str, given: Any, annotation: str) -> Any:
     words = _words(annotation)
     for convert in (lambda value: value, _plain):
         value = convert(given)
         if any(_fits(value, word) for word in words):
+            _check_selection(name, given, value)
             return value
     wanted = [
-        "a list of these" if _LIST.fullmatch(word) else _KINDS.get(word, [f"a {word}"])[0]
+        f"a list of {_PLURALS.get(inner[1], 'these')}"
+        if (inner := _LIST.fullmatch(word))
+        else _KINDS.get(word, [f"a {word}"])[0]
         for word in words
     ]
     shown = repr(given) if len(repr(given)) <= 40 else f"that {type(given).__name__}"

@@ -6,9 +6,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from html import escape
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from mortaudit.core import frames
+from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.finding import Finding
 from mortaudit.core.frames import Frame, Table
@@ -50,6 +52,11 @@ class Result:
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
+    def __init_subclass__(cls) -> None:
+        for name, member in list(vars(cls).items()):
+            if isinstance(member, FunctionType) and not name.startswith("_"):
+                setattr(cls, name, checked(member))
+
     def summary(self) -> str:
         """The answer in a sentence or a few."""
         return ""
@@ -58,6 +65,7 @@ class Result:
         """The answer as a plotnine object, to show or add to."""
         raise InputError(f"{type(self).__name__} has no plot; see its table.")
 
+    @checked
     def to_json(self) -> Any:
         """What ``--format json`` prints: by default, the table's rows."""
         return frames.records(self.held())

@@ -34,6 +34,8 @@ class Share:
         parts: list = list(given) if isinstance(given, tuple | list) else [given]
         if isinstance(given, str) and re.fullmatch(r" *[0-9]*\.?[0-9]+( */ *[0-9]+)? *", given):
             parts = [float(part) for part in given.split("/")]
+        elif isinstance(given, str) and re.fullmatch(r" *[0-9]*\.?[0-9]+ *% *", given):
+            parts = [float(given.replace("%", "")) / 100]
         if all(isinstance(part, Real) and not isinstance(part, bool) for part in parts):
             match list(map(float, parts)):
                 case [value] if 0 <= value <= 1:
@@ -56,8 +58,8 @@ def accuracy(sensitivity: Proportion, specificity: Proportion) -> tuple[Share, S
     rng = np.random.default_rng(SEED)
     if np.mean(sum(share.draws(rng, 10_000) for share in shares) <= 1) > _MOST_USELESS:
         raise InputError(
-            "sensitivity and specificity must surely sum to more than 1, or the test's verdicts "
-            "may tell nothing; check them, or validate the test on more cases."
+            "sensitivity and specificity may sum to 1 or less, and such a test is no better than "
+            "a coin; check them, or validate the test on more cases."
         )
     return shares
 
@@ -83,6 +85,11 @@ def true_prevalence(
             "apparent is below the share of false positives that specificity implies, so one of "
             "them is wrong."
         )
+    if corrected.lower == 1 and shares[0].value > shares[1].value:
+        raise InputError(
+            "apparent is above sensitivity, which is the most that can be flagged, so one of them "
+            "is wrong."
+        )
     return corrected
 
 
@@ -98,6 +105,8 @@ def predictive_value(
         specificity: Likewise.
     """
     shares = Share.of(prevalence, "prevalence"), *accuracy(sensitivity, specificity)
+    if shares[0].value == 0 and shares[2].value == 1:
+        raise InputError("With a prevalence of 0 and a specificity of 1, no case is flagged.")
     return _propagated(true_among_flagged, shares)
 
 

@@ -13,7 +13,7 @@ from scipy.special import bdtr, bdtrc
 from mortaudit.core import frames
 from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
-from mortaudit.core.result import LEVEL, SEED, Result
+from mortaudit.core.result import LEVEL, SEED, TAILS, Result
 from mortaudit.core.words import counted, listing, number, percent
 from mortaudit.inference import base_rate, random_effects, strata, stratified
 from mortaudit.inference.base_rate import Proportion, Share, rogan_gladen
@@ -37,6 +37,7 @@ STEPS = {
 _IMPOSSIBLE = 1e-5
 """A count this unlikely even with no true case, or with nothing else, contradicts the test."""
 _FEW_EVENTS = 5
+_THIN = 0.2
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -197,6 +198,9 @@ def _steps(
         [cells.population / reached, cells.total.sum(axis=1) / total]
     )
     true = np.column_stack([rogan_gladen(rate, *accuracy) for rate in apparent.T])
+    # But a stratum with too few false positives may not cancel what the others surely have.
+    surely = np.quantile(rogan_gladen(flagged.T, *accuracy), TAILS[0], axis=1)
+    true[:, 0] = np.maximum(true[:, 0], surely @ cells.population / reached * _imperfect(cells))
     rates = pd.DataFrame(true, columns=sizes.index)
     carried = transport(rates, pd.Series({"studied": total}), sizes, rng, doubt=doubt)
 
@@ -205,7 +209,7 @@ def _steps(
     if len(cells.studies) > 1:
         steps["studies"] = from_draws(people * apparent[:, 1])
     steps["strata"] = from_draws(apparent @ sizes.to_numpy())
-    if (cells.sensitivity, cells.specificity) != (Share(1), Share(1)):
+    if _imperfect(cells):
         steps["test"] = from_draws(true @ sizes.to_numpy())
         if not steps["test"].upper:
             raise InputError(
@@ -215,6 +219,10 @@ def _steps(
     if sizes["unobserved"]:
         steps["unobserved"] = from_draws(carried.total)
     return steps, carried
+
+
+def _imperfect(cells: Cells) -> bool:
+    return (cells.sensitivity, cells.specificity) != (Share(1), Share(1))
 
 
 def _by_stratum(
@@ -234,15 +242,34 @@ def _by_stratum(
     return studied.assign(population=population).join(rates)
 
 
+def _named(strata: pd.Index) -> str:
+    return listing([*(repr(name[:40]) for name in strata[:5]), *["others"] * (len(strata) > 5)])
+
+
 def _notes(cells: Cells, by: pd.DataFrame, carried: Transported, doubt: float) -> Iterator[str]:
     if carried.overlap.unobserved_share:
         own, unseen = from_draws(carried.observed), by.index[by.eval("total == 0 < population")]
-        named = [*(repr(name[:40]) for name in unseen[:5]), *["others"] * (len(unseen) > 5)]
         yield (
-            f"No one was studied in {listing(named)}. Their odds are assumed to be within a factor "
+            f"No one was studied in {_named(unseen)}. Their odds are assumed to be within a factor "
             f"of {doubt:g} of the study's. The other strata alone have {number(own.estimate, 3)} "
             f"events ({number(own.lower, 3)} to {number(own.upper, 3)})."
         )
+    studied = by[by["total"] > 0]
+    one_event = studied["population"] / studied["total"]
+    if len(thin := studied.index[one_event > _THIN * np.median(carried.observed)]):
+        yield (
+            f"So few were studied in {_named(thin)} that one more event there would move the "
+            f"estimate by over {percent(_THIN)}. Quote the interval, or merge strata."
+        )
+    below = studied["events"] < studied["total"] * (1 - cells.specificity.value)
+    if below.any():
+        yield (
+            f"There are fewer events in {_named(studied.index[below])} than the false positives "
+            "that specificity implies. That may be chance, but check the specificity: it lowers "
+            "the estimate below the sum of the strata."
+        )
+    if set(studied["total"]) in ({100}, {1_000}, {10_000}):
+        yield "Every total is the same round number. If these are rates, the interval is wrong."
     if (events := cells.events.sum()) < _FEW_EVENTS:
         yield f"The study has {counted(events, 'event')}; quote the interval, not the estimate."
     if not np.median(carried.total):

@@ -50,7 +50,7 @@ def forest(
         + p9.scale_color_manual({False: theme.BLUE, True: theme.MAROON}, guide=None)
         + p9.scale_shape_manual({False: "o", True: "D"}, guide=None)
         + p9.scale_y_continuous(breaks=list(rows["place"]), labels=names, expand=(0, 0.4))
-        + p9.scale_x_continuous(labels=labels, breaks=few_breaks, expand=(0.03, 0, 0.08, 0))
+        + p9.scale_x_continuous(labels=labels, breaks=few_breaks, expand=(0.03, 0, 0.14, 0))
         + p9.expand_limits(x=0)
         + p9.labs(x=axis, y="")
         + theme.theme(height=rows_height(names))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from mortaudit.core.errors import InputError
@@ -16,8 +17,10 @@ from mortaudit.sources.named_columns import LINE, numbers
 if TYPE_CHECKING:
     from mortaudit.sources.choose import Columns, Files, Table
 
+_SUM = "its counts are the sum of other rows'; remove it, or if that is chance, change one by 1"
 MAX_STRATA = 1_000
 MAX_STUDIES = 100
+_RATES = "every total is 100,000, as for rates; give the events and the number studied"
 _STUDY = study_table.Form(
     "--columns", MEANINGS, ["events", "total"], ["events", "total"], has_strata=True
 )
@@ -28,7 +31,11 @@ _TARGET = study_table.Form(
     ["population"],
     has_strata=True,
 )
-_TOTAL = re.compile(r"(grand |sub ?)?totals?|sum|overall|all( ages)?|both( sexes)?")
+_TOTAL = re.compile(
+    r"(grand |sub ?)?totals?\b.*|sum|overall|pooled|all( ages| persons)?|both( sexes)?"
+)
+_SCALED = re.compile(r"(?i)thousands?\b|millions?\b|['(]000s?\b|\bper [0-9]")
+_AGES = r"^([0-9]+) ?(?:[-–] ?([0-9]+)|\+)$"
 
 
 def read(
@@ -42,7 +49,7 @@ def read(
         raise InputError(f"{wanted.name} has no people; fill in population.")
     spelled = people.set_index("key")["stratum"]
 
-    parts = []
+    parts: list[pd.DataFrame] = []
     sources = study if isinstance(study, list | tuple) else [study]
     for number, source in enumerate(sources, 1):
         table = study_table.read(source, _STUDY, columns)
@@ -54,6 +61,9 @@ def read(
             )
         rows = _rows(table, _STUDY, wanted.strata.columns)
         _check_study(table, rows, spelled)
+        counts = rows[["key", "events", "total"]]
+        if any(counts.equals(part[counts.columns]) for part in parts):
+            raise InputError(f"{table.name} repeats an earlier study; give each once.")
         name = rows["study"] if len(sources) == 1 else f"{number}. " + rows["study"]
         parts.append(rows.assign(study=name, stratum=rows["key"].map(spelled)))
     if not parts or not (cells := pd.concat(parts).query("total > 0")).size:
@@ -62,16 +72,27 @@ def read(
         raise InputError(
             f"The limits are {MAX_STRATA:,} strata and {MAX_STUDIES} studies; merge some."
         )
+    by, studied = wanted.strata.columns, set(cells["key"])
+    # Round populations add up by chance, so those of strata that were studied prove nothing.
+    sums = _sums_of_others(people, by, ["population"]) & ~people["key"].isin(studied)
+    _refuse(wanted, people, _SUM, sums)
     counts = cells[["study", "stratum", "events", "total"]].reset_index(drop=True)
     return counts, people.set_index("stratum")["population"]
 
 
 def _rows(table: study_table.StudyTable, form: study_table.Form, by: list[str]) -> pd.DataFrame:
     """The form's columns, each row's ``stratum``, and its ``key`` whatever the letter case."""
-    counts = numbers(table.name, table.text, form.numbers, whole=form is _STUDY, unit=table.unit)
+    if scale := _SCALED.search(table.title):
+        raise InputError(f"{table.name} has {scale[0]!r} in its title; give plain counts.")
+    # A population may have fractions, but 500.000 and 500,000 are read as a count would be.
+    grouped = table.text[form.numbers[0]].str.contains(r"^[1-9][0-9]{0,2}([.,][0-9]{3})+$").any()
+    whole = form is _STUDY or bool(grouped)
+    counts = numbers(table.name, table.text, form.numbers, whole=whole, unit=table.unit)
     rows, labels = counts.to_pandas(), table.strata.select(by).to_pandas()
     if rows.empty:
         raise InputError(f"{table.name} has a header but no rows; check that it was saved whole.")
+    if labels.nunique().max() > MAX_STRATA:
+        raise InputError(f"{table.name} has over {MAX_STRATA:,} strata; merge some.")
     for name in form.numbers:
         _refuse(table, rows, f"{name} is blank; give its number", rows[name].isna())
         _refuse(table, rows, f"{name} is over {MAX_TOTAL:,}", rows[name] > MAX_TOTAL)
@@ -79,8 +100,28 @@ def _rows(table: study_table.StudyTable, form: study_table.Form, by: list[str]) 
         _refuse(table, rows, f"{name} is blank; name the stratum", texts == "")
         is_total = texts.str.lower().str.fullmatch(_TOTAL) & (texts.nunique() > 1)
         _refuse(table, rows, f"{name} is a total of other rows; remove the row", is_total)
+        _refuse(table, rows, f"{name} overlaps another band; keep one of them", _overlapping(texts))
     stratum = labels.agg(", ".join, axis=1) if by else pd.Series("everyone", rows.index)
-    return rows.assign(stratum=stratum, key=stratum.str.casefold())
+    return rows.assign(stratum=stratum, key=stratum.str.casefold()).join(labels.add_prefix("by "))
+
+
+def _overlapping(labels: pd.Series) -> pd.Series:
+    """Whether each label, such as ``18+``, is a band that holds all of another."""
+    bands = labels.drop_duplicates().str.extract(_AGES).astype(float).dropna(subset=0)
+    first, last = bands.fillna(np.inf).to_numpy().T
+    holds = (first[:, None] <= first) & (last <= last[:, None]) & (last[:, None] > first)
+    np.fill_diagonal(holds, False)
+    return labels.isin(labels[bands.index[holds.any(axis=1)]])
+
+
+def _sums_of_others(rows: pd.DataFrame, by: list[str], counts: list[str]) -> pd.Series:
+    """Whether each row has a label whose counts are those of the column's other labels together."""
+    faulty = pd.Series(False, rows.index)
+    for column in [*(f"by {name}" for name in by), *rows.filter(["study"])]:
+        sums = rows.groupby(column)[counts].sum()
+        halves = sums.index[(2 * sums == sums.sum()).all(axis=1) & (len(sums) > 2)]
+        faulty |= rows[column].isin(halves)
+    return faulty
 
 
 def _check_study(table: study_table.StudyTable, rows: pd.DataFrame, target: pd.Series) -> None:
@@ -89,6 +130,10 @@ def _check_study(table: study_table.StudyTable, rows: pd.DataFrame, target: pd.S
     _refuse(table, rows, "study is blank; name the study", unnamed)
     is_total = rows["study"].str.lower().str.fullmatch(_TOTAL) & (rows["study"].nunique() > 1)
     _refuse(table, rows, "study is a total of other rows; remove the row", is_total)
+    if rows["events"].any():
+        sums = _sums_of_others(rows, table.strata.columns, ["events", "total"])
+        _refuse(table, rows, _SUM, sums)
+    _refuse(table, rows, _RATES, (rows["total"] == 100_000) & (rows["total"].nunique() == 1))
     twice = rows.duplicated(["study", "key"])
     _refuse(table, rows, "repeats an earlier stratum; keep one, or add a column study", twice)
     if (strange := ~rows["key"].isin(target.index)).any():
@@ -97,8 +142,8 @@ def _check_study(table: study_table.StudyTable, rows: pd.DataFrame, target: pd.S
             table,
             rows,
             f"the target has no stratum {rows['stratum'][strange].iloc[0][:40]!r}"
-            f"{f', but has {listing(unmatched)}' * bool(unmatched)}; spell it alike in both, or "
-            "add it to the target with a population of 0",
+            f"{f', but has {listing(unmatched)}' * bool(unmatched)}; spell it alike in both, "
+            "add it to the target with a population of 0, or ignore a column that is no stratum",
             strange,
         )
 

@@ -79,7 +79,7 @@ def pymc_model(cells: Cells) -> pm.Model:
             ]
         )
         rate = (flagged + specificity - 1) / (sensitivity + specificity - 1)
-        pm.Deterministic("rate", rate, dims="stratum")
+        pm.Deterministic("rate", pm.math.clip(rate, 0, 1), dims="stratum")
     return stratified
 
 

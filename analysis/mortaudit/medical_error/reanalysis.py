@@ -67,6 +67,11 @@ class Reanalysis(Result):
         """A route's row of ``grid``, with the named dials moved to the labelled settings."""
         dials = scenarios.dials(claim_file.load(evidence.CLAIM))
         chosen = {name: dial.chosen for name, dial in dials.items() if route in dial.routes}
+        self.route(route)
+        for name, label in moved.items():
+            if name not in chosen or label not in dials[name].options:
+                options = listing(dials[name].options if name in chosen else chosen, "or")
+                raise InputError(f"{name} cannot be {label!r} on this route; give {options}.")
         wanted = pd.Series({"route": route, **chosen, **moved})
         return self.grid[(self.grid[wanted.index] == wanted).all(axis=1)].iloc[0]
 

@@ -12,8 +12,9 @@ import pandas as pd
 import polars as pl
 
 from mortaudit.core.arguments import checked
+from mortaudit.core.errors import InputError
 from mortaudit.core.result import Result
-from mortaudit.core.words import counted
+from mortaudit.core.words import counted, listing
 from mortaudit.publish.snapshot import COUNTS, Snapshot
 from mortaudit.sources import reference, releases, store
 from mortaudit.sources.ingest import ingest
@@ -52,6 +53,8 @@ class Diff(Result):
 
     def country_years(self, change: str) -> pd.DataFrame:
         """The country-years that had one kind of change, each once."""
+        if change not in CHANGES:
+            raise InputError(f"change cannot be {change!r}; give {listing(CHANGES, 'or')}.")
         return self.table[self.table.change == change].drop_duplicates(UNIT)
 
     def summary(self) -> str:

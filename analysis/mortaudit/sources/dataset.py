@@ -174,6 +174,8 @@ class Dataset:
 
     def last_years(self, count: int = 3) -> Window:
         """The window that ends with the last year for which anything is held or listed."""
+        if not isinstance(count, int) or count < 1:
+            raise InputError(f"count cannot be {count!r}; give a number of years.")
         years = [
             self.slices["year"],
             *([] if self.availability is None else [self.availability["year"]]),

@@ -59,6 +59,7 @@ class StudyTable:
     text: pl.DataFrame
     unread: list[str]
     strata: pl.DataFrame
+    title: str
 
 
 def read(source: Table, form: Form, columns: Columns = None) -> StudyTable:
@@ -90,7 +91,8 @@ def read(source: Table, form: Form, columns: Columns = None) -> StudyTable:
     }
     lines = pl.col(LINE) - int(not (sheet.text or sheet.name))  # A frame's header is no row.
     strata = pl.DataFrame({column_key(name): cells for name, cells in doubtful.items()})
-    return StudyTable(sheet.file, unit, text.select(lines, **named), list(unread), strata)
+    title = " ".join(cell for above in sheet.top[:row] for cell in above)
+    return StudyTable(sheet.file, unit, text.select(lines, **named), list(unread), strata, title)
 
 
 def _answers(columns: Columns, form: Form) -> dict[str, str]:
