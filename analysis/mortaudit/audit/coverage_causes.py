@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 import polars as pl
 
-from mortaudit.audit import usability
+from mortaudit.audit import reporting, usability
 from mortaudit.audit.usability import COUNTRY_YEAR
 from mortaudit.codes.sets import code_set
 from mortaudit.core.frames import to_pandas
 from mortaudit.core.paths import DATA
 from mortaudit.core.years import Window
-from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset, within
 
 PUBLISHED = tomllib.loads((DATA / "icd_limits.toml").read_text(encoding="utf-8"))
@@ -50,7 +49,7 @@ class Limits:
 
 def limits(data: Dataset) -> Limits:
     """Count sepsis, harm from care and yellow fever in the data's last three years."""
-    years, states = data.last_years(), pl.from_pandas(reference.member_states()[["iso3", "name"]])
+    years, states = data.last_years(), reporting.states().select("iso3", "name")
     causes = {name: name for name in ("all", "misadventure", *SHOWN)} | {"newborn": NEWBORN_SEPSIS}
     judged = {
         name: usability.cause_years(data, code_set(cause))

@@ -5,6 +5,7 @@ import plotnine as p9
 
 from mortaudit.audit.usability import STATUS_LABELS
 from mortaudit.core import theme
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.words import percent
 from mortaudit.sources import reference
 
@@ -30,7 +31,7 @@ def funnel(steps: pd.DataFrame, titles: dict[str, str], whole: str) -> p9.ggplot
 
 def world_map(table: pd.DataFrame) -> p9.ggplot:
     """Statuses on a map. A state too small to draw is a dot, and any other area is blank."""
-    shapes = reference.bundled("world_map.parquet").to_pandas()
+    shapes = to_pandas(reference.bundled("world_map.parquet"))
     labels = [label for status, label in STATUS_LABELS.items() if status in set(table.status)]
     status = shapes.iso3.map(table.set_index("iso3").status).map(STATUS_LABELS)
     shapes["status"] = pd.Categorical(status, labels)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mortaudit.core.errors import InputError
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.words import listing
 from mortaudit.inference.studies import MAX_TOTAL, MEANINGS
 from mortaudit.sources import study_table
@@ -88,7 +89,10 @@ def _rows(table: study_table.StudyTable, form: study_table.Form, by: list[str]) 
     grouped = table.text[form.numbers[0]].str.contains(r"^[1-9][0-9]{0,2}([.,][0-9]{3})+$").any()
     whole = form is _STUDY or bool(grouped)
     counts = numbers(table.name, table.text, form.numbers, whole=whole, unit=table.unit)
-    rows, labels = counts.to_pandas(), table.strata.select(by).to_pandas()
+    rows, labels = (
+        to_pandas(counts).astype(dict.fromkeys(form.numbers, float)),
+        to_pandas(table.strata.select(by)),
+    )
     if rows.empty:
         raise InputError(f"{table.name} has a header but no rows; check that it was saved whole.")
     if labels.nunique().max() > MAX_STRATA:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.paths import DATA
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def bundled(name: str) -> pl.DataFrame:
 def member_states() -> pd.DataFrame:
     """The 194 states: ``iso3``, ``name``, WHO ``region``, UN ``subregion``, ``income``, ``m49``."""
     states = bundled("areas.csv").filter("member").sort("iso3")
-    return states.select("iso3", "name", "region", "subregion", "income", "m49").to_pandas()
+    return to_pandas(states.select("iso3", "name", "region", "subregion", "income", "m49"))
 
 
 @cache
@@ -67,4 +68,4 @@ def suicides_by_state() -> dict[str, float]:
 
 def estimated_suicides() -> pd.DataFrame:
     """WHO's estimates: ``iso3``, ``sex`` (male, female, all), ``suicides``, quality ``grade``."""
-    return bundled("estimated_suicides.csv").to_pandas()
+    return to_pandas(bundled("estimated_suicides.csv"))

@@ -85,7 +85,7 @@ class MethodCoverage(Coverage):
                 usable = funnel(states, {"usable": USABLE}, "estimated")["states", "share"]
                 rows.append((name, float(value), value == chosen, *usable.row(-1)))
         columns = ["threshold", "value", "chosen", "states", "share"]
-        return pl.DataFrame(rows, columns, orient="row").to_pandas()
+        return to_pandas(pl.DataFrame(rows, columns, orient="row"))
 
     @cached_property
     def over_time(self) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mortaudit.core.frames import to_pandas
 from mortaudit.inference.noise import noise_of
 from mortaudit.inference.overlap import covariate_overlap
 from mortaudit.sources import reference
@@ -83,7 +84,7 @@ def comparison(estimates: pd.DataFrame) -> pd.DataFrame:
     """Published shares of suicides by pesticide, beside the headline model's for the same area."""
     ours = estimates.query(f"model == '{HEADLINE}' and sex == 'all' and method == 'pesticide'")
     ours = ours.set_index("area")[["share", "lower", "upper"]].add_prefix("our_")
-    return reference.bundled("suicide/published.csv").to_pandas().join(ours, "area", "inner")
+    return to_pandas(reference.bundled("suicide/published.csv")).join(ours, "area", "inner")
 
 
 def value_of_information(estimate: Estimate, shares: np.ndarray) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mortaudit.codes.sets import CodeSet
 from mortaudit.core.errors import InputError
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.years import Window
 from mortaudit.counts.deaths import deaths
 from mortaudit.inference.composition.tree import Tally
@@ -29,7 +30,7 @@ def method_counts(data: Dataset, states: pd.DataFrame) -> pd.DataFrame:
 
     ``deaths`` is the middle of a range where cells are suppressed, and ``least`` its lower end.
     """
-    status = country_years(data).select("iso3", "year", "status").to_pandas()
+    status = to_pandas(country_years(data).select("iso3", "year", "status"))
     status = status[status["status"].isin(["usable", "weak"]) & status["iso3"].isin(states.index)]
     years = status[["iso3", "year"]].assign(weak=status["status"] == "weak")
     counts = cause_counts(data, "suicide", CELL).merge(years)

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from mortaudit.core.frames import to_pandas
 from mortaudit.sources import reference
 
 COVARIATES = {
@@ -35,7 +36,7 @@ _ALIKE = 3.0
 def _states() -> pd.DataFrame:
     states = reference.member_states().set_index("iso3")
     for name in ("covariates", "intervals"):
-        states = states.join(reference.bundled(f"suicide/{name}.csv").to_pandas().set_index("iso3"))
+        states = states.join(to_pandas(reference.bundled(f"suicide/{name}.csv")).set_index("iso3"))
     who = reference.estimated_suicides()
     estimated = who.pivot(index="iso3", columns="sex", values="suicides")
     by_sex = estimated[["male", "female"]]

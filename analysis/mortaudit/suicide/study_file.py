@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 
 from mortaudit.core.errors import InputError
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import listing
 from mortaudit.sources import reference, study_table
@@ -71,7 +72,7 @@ def read_studies(studies: Table, columns: Columns = None) -> pd.DataFrame:
     cells = numbers(
         name, numbers(name, text, _COUNTS, unit=unit), ["share"], whole=False, unit=unit
     )
-    rows = cells.to_pandas().astype(dict.fromkeys(_FORM.numbers, float))
+    rows = to_pandas(cells).astype(dict.fromkeys(_FORM.numbers, float))
     rows.loc[percent, "share"] /= 100
     checked = [_checked(row, f"{name}, {unit} {row[LINE]}") for row in rows.to_dict("records")]
     table = pd.DataFrame(checked).drop(columns=[LINE, "method"]).assign(added=True)

@@ -14,6 +14,7 @@ from mortaudit.core import progress
 from mortaudit.core.arguments import checked
 from mortaudit.core.cache import Parts, cached
 from mortaudit.core.errors import InputError
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import SEED, TAILS, Result
 from mortaudit.core.words import counted, listing, period
 from mortaudit.core.years import Window, Years
@@ -127,7 +128,7 @@ def validate(
 
 def scored_records(evidence: Evidence, data: Dataset) -> list[Record]:
     """What is to be predicted. A year that a state reports only in parts is not scored."""
-    whole = data.slices.filter(pl.col("region") == "").select("iso3", "year").unique().to_pandas()
+    whole = to_pandas(data.slices.filter(pl.col("region") == "").select("iso3", "year").unique())
     in_parts = ~evidence.counts["iso3"].isin(whole["iso3"])
     counts = pd.concat([evidence.counts.merge(whole), evidence.counts[in_parts]])
     return holdouts.answers(evidence, counts)

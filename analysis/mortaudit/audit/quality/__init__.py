@@ -8,7 +8,3 @@ For a user's own data each check runs twice. On the true facts it gives only its
 ``protection`` rounds the facts, and from those come the figures and sentences. What is drawn or
 published is a ``Report``, which holds no true count and no way to one.
 """
-
-from mortaudit.audit.quality.audit import Quality, quality
-
-__all__ = ["Quality", "quality"]

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from mortaudit.audit.usability import STATUS_LABELS
 from mortaudit.codes.sets import method_groups
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.words import listing, number, percent, period, periods
 from mortaudit.inference.sampling import Settings
 from mortaudit.publish import markup, method_mix
@@ -60,7 +61,7 @@ class Facts:
             self.coverage.table.merge(reference.member_states()[["iso3", "subregion"]])
             .merge(self.estimate.states[["iso3", "basis", "studies", "unlike", "last_year"]])
             .merge(grades, how="left")
-            .merge(reference.bundled("suicide/intervals.csv").to_pandas(), how="left")
+            .merge(to_pandas(reference.bundled("suicide/intervals.csv")), how="left")
         )
         return {row["iso3"]: row for row in _rows(table)}
 

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from mortaudit.audit import reporting
 from mortaudit.audit.usability import SETTINGS, STATUS_LABELS
+from mortaudit.core.frames import to_pandas
 from mortaudit.core.words import listing, number, percent, period
 from mortaudit.publish import method_mix, world_map
 from mortaudit.publish.page import Download, Headline, Page
@@ -193,7 +194,7 @@ def _over_time(page: Page, coverage: MethodCoverage) -> Markup:
 
 
 def _catching_up(coverage: MethodCoverage) -> Iterator[dict[str, Any]]:
-    tests = reporting.catching_up(coverage.data).to_pandas()
+    tests = to_pandas(reporting.catching_up(coverage.data))
     for (published, *years), rows in tests.groupby(["published", "first_year", "last_year"]):
         late, other = rows[rows.reporting == "late"], rows[rows.reporting != "late"]
         yield {

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from mortaudit.audit.quality import Quality, peers, plots
-from mortaudit.audit.quality.audit import shown
+from mortaudit.audit.quality import peers, plots
+from mortaudit.audit.quality.audit import Quality, shown
 from mortaudit.audit.quality.measure import RULES
 from mortaudit.audit.quality.report import Report
 from mortaudit.audit.quality.suicides import Suicides
