@@ -1,8 +1,8 @@
 """Bundle a summary of WHO's release, and the country-years in each of its availability lists.
 
 The release goes through ``ingest``. Its codes are then merged into the fewest groups that still
-answer every named set and every code in ``KEPT``, and its ages into broad bands. Run this again
-after changing a named set.
+answer every named set, every list of causes and every code in ``KEPT``, and its ages into broad
+bands. Run this again after changing a named set or running ``causes.py``.
 """
 
 import json
@@ -14,7 +14,9 @@ import polars as pl
 import bundle
 import mortaudit
 from mortaudit.audit.coverage_causes import NEWBORN_SEPSIS
+from mortaudit.causes import scheme as schemes
 from mortaudit.codes import ages
+from mortaudit.codes.cause_lists import TITLES, listed
 from mortaudit.codes.lists import DETAILED, LISTS, select
 from mortaudit.codes.ranges import Codes, covered_by, icd10_text, parse
 from mortaudit.codes.sets import ALL, CodeSet, named_sets
@@ -37,12 +39,16 @@ def wanted():
 
 
 def groups():
-    """The largest sets of ICD-10 codes that no wanted cause splits."""
-    parts = [parse("A00-Z99", 10)]
-    for cause in wanted():
-        for codes in (cause.codes.get(10, Codes()), cause.core(10)):
-            parts = [piece for part in parts for piece in (part & codes, part - codes) if piece]
-    return parts
+    """The largest sets of ICD-10 codes that no wanted cause, and no class of ``causes``, splits."""
+    traits = [
+        schemes.members(codes)
+        for cause in wanted()
+        for codes in (cause.codes.get(10, Codes()), cause.core(10))
+    ]
+    traits += [schemes.scheme(tuple(listed(name).values())).classes for name in TITLES]
+    numbers = np.unique(traits, return_inverse=True, axis=1)[1]
+    positions = (np.flatnonzero(numbers == number).tolist() for number in range(numbers.max() + 1))
+    return [Codes.of((at, at + 1) for at in part) for part in positions]
 
 
 def label(group):
@@ -54,12 +60,12 @@ def label(group):
 def regrouped(data):
     """The cause under which the summary keeps each row. Other categories are dropped."""
     parts, pairs = groups(), []
+    numbers = schemes.numbered(parts)
     for name, present in data.causes.items():
         if name in DETAILED:
             for cause in present:
-                codes = covered_by(cause, 10)
-                homes = (label(part) for part in parts if codes and codes <= part)
-                pairs.append((name, cause, next(homes, cause)))
+                homes = set(numbers[schemes.members(covered_by(cause, 10))])
+                pairs.append((name, cause, label(parts[homes.pop()]) if len(homes) == 1 else cause))
         else:
             chosen = filter(None, (select(cause, name, present) for cause in wanted()))
             kept = {LISTS[name].total}.union(*(rows.lower | rows.upper for rows in chosen))

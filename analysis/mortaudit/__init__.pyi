@@ -2,6 +2,11 @@ from . import inference as inference
 from .audit.coverage import Coverage as Coverage
 from .audit.quality.audit import Quality as Quality
 from .audit.quality.audit import quality as quality
+from .causes.deaths import Deaths as Deaths
+from .causes.deaths import deaths as deaths
+from .causes.leading import Causes as Causes
+from .causes.leading import causes as causes
+from .causes.validation import CauseValidation as CauseValidation
 from .claims.audit import Audit as Audit
 from .claims.audit import claim as claim
 from .claims.reestimate import Reestimate as Reestimate
@@ -11,8 +16,6 @@ from .core.errors import MortauditError as MortauditError
 from .core.finding import Finding as Finding
 from .core.result import Result as Result
 from .core.years import Years as Years
-from .counts.deaths import Deaths as Deaths
-from .counts.deaths import deaths as deaths
 from .inference.base_rate import Proportion as Proportion
 from .inference.base_rate import predictive_value as predictive_value
 from .inference.base_rate import true_prevalence as true_prevalence
@@ -41,6 +44,7 @@ from .sources.choose import Table as Table
 from .sources.choose import read as read
 from .sources.dataset import Dataset as Dataset
 from .sources.fetch import fetch as fetch
+from .sources.ingest import PathArgument as PathArgument
 from .sources.ingest import Update as Update
 from .sources.ingest import ingest as ingest
 from .sources.inspection import Inspection as Inspection
@@ -60,4 +64,3 @@ from .suicide.validation import Validation as Validation
 from .suicide.validation import validate as validate
 
 __version__: str
-from .sources.ingest import PathArgument as PathArgument

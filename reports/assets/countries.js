@@ -1,4 +1,4 @@
-// Search and sorting for the table of countries. Without scripts it is still a whole table.
+// Search for the table of countries. Without scripts it is still a whole table.
 (() => {
   const table = document.getElementById("table-countries");
   const body = table.tBodies[0];
@@ -22,20 +22,5 @@
     const shown = rows.filter((row) => !row.hidden);
     const named = rows[names.indexOf(wanted)] ?? rows[codes.indexOf(wanted)];
     (named ?? (shown.length === 1 ? shown[0] : null))?.querySelector("a").click();
-  });
-
-  const headers = [...table.tHead.rows[0].cells];
-  headers.forEach((header, column) => {
-    const button = document.createElement("button");
-    button.append(...header.childNodes);
-    header.append(button);
-    button.addEventListener("click", () => {
-      const sign = header.ariaSort === "ascending" ? -1 : 1;
-      headers.forEach((other) => other.removeAttribute("aria-sort"));
-      header.ariaSort = sign > 0 ? "ascending" : "descending";
-      // Rank 0 is a missing value, which goes last either way.
-      const key = (row) => sign * row.cells[column].dataset.rank || rows.length + 1;
-      body.append(...rows.toSorted((a, b) => key(a) - key(b)));
-    });
   });
 })();

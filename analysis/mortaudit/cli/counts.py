@@ -1,10 +1,10 @@
-"""``deaths`` and ``coverage``."""
+"""``deaths``, ``causes`` and ``coverage``."""
 
 import mortaudit
 from mortaudit.cli.output import show
 from mortaudit.cli.shared import OWN_DATA, READING, Commands, Options, command, given
 
-_CAUSE = "all, a named set such as suicide, or codes such as X60-X84,Y87.0"
+_CAUSE = "all, a name such as suicide or stroke, or codes such as X60-X84,Y87.0"
 
 
 def register(commands: Commands) -> None:
@@ -21,11 +21,21 @@ def register(commands: Commands) -> None:
     deaths.add_argument(
         "--redistribute",
         action="store_true",
-        help="add suicides after sharing out undetermined and ill-defined deaths",
+        help="add the count once the deaths under vague codes are shared out",
     )
     deaths.add_argument(
         "--trend", action="store_true", help="the average change a year, in percent"
     )
+
+    about = "rank the causes of death, before and after vague ones are shared out"
+    causes = command(commands, "causes", about, _causes, *shared)
+    causes.add_argument("--list", choices=["ghe", "nchs", "ons"], help="(default: ghe)")
+    causes.add_argument(
+        "--by", metavar="COLS", help="from iso3,region,year,sex,age (default: iso3,year)"
+    )
+    causes.add_argument("--ages", type=ages, help="where age bands start, such as 0,15,25,45,65")
+    causes.add_argument("--region", metavar="NAME", help="one region, or one part of a country")
+    causes.add_argument("--top", type=int, metavar="N", help="keep each group's first N causes")
 
     about = "say for each Member State whether its suicide methods are known"
     coverage = command(commands, "coverage", about, _coverage, *shared)
@@ -50,6 +60,11 @@ def _selection(options: Options) -> dict:
 def _deaths(options: Options) -> int:
     more = given(options, "by", "ages", "rates", "population", "redistribute", "trend")
     return show(mortaudit.deaths(**_selection(options), **more), options)
+
+
+def _causes(options: Options) -> int:
+    names = ("by", "list", "top", "ages", "region", "country", "years", "release", *READING)
+    return show(mortaudit.causes(**given(options, *names)), options)
 
 
 def _coverage(options: Options) -> int:

@@ -35,7 +35,7 @@ def check(options: Namespace) -> None:
     if not getattr(options, "out", None):
         return
     for name, value in vars(options).items():
-        if name != "out":
+        if name not in ("out", "rows"):
             for path in _files(value):
                 destination.reading(path)
     destination.check(options.out)
@@ -74,9 +74,9 @@ def _format(options: Namespace) -> str:
     )
 
 
-def is_page(options: Namespace) -> bool:
-    """Whether ``--out`` asks for the result's page."""
-    return _format(options) == "html"
+def is_page(options: Namespace, *others: str) -> bool:
+    """Whether ``--out`` asks for the result's page: in HTML, or in one of the ``others``."""
+    return _format(options) in ("html", *others)
 
 
 def show(result: Result, options: Namespace) -> int:

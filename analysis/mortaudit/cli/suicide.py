@@ -6,6 +6,7 @@ from pathlib import Path
 import mortaudit
 from mortaudit.cli.output import show
 from mortaudit.cli.shared import OWN_DATA, READING, Commands, Options, command, given
+from mortaudit.core.errors import InputError
 
 _TABLES = (
     "steps",
@@ -37,9 +38,12 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--show", choices=_TABLES, help="print this table in place of the shares")
 
-    about = "score the estimate of suicide methods on countries that are held out"
+    about = "score a model on places that are held out"
     parser = command(commands, "validate", about, _validate, *shared)
-    parser.add_argument("--holdout", help="country (default), region, agricultural, study or all")
+    parser.add_argument(
+        "--holdout",
+        help="country (default), region, agricultural, study, all; or investigations, for causes",
+    )
     parser.add_argument(
         "--show",
         choices=("comparisons", "by_method", "by_country"),
@@ -58,4 +62,6 @@ def _methods(options: Options) -> int:
 
 def _validate(options: Options) -> int:
     result = mortaudit.validate(**given(options, "years", "holdout", "release"))
+    if not hasattr(result, options.show or "table"):
+        raise InputError("--show has no other table for the investigations; drop it.")
     return show(replace(result, table=getattr(result, options.show or "table")), options)

@@ -3,12 +3,14 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mortaudit.codes import cause_lists
 from mortaudit.codes.ranges import EVERYTHING, Codes, parse
 from mortaudit.core import toml_file
 from mortaudit.core.errors import InputError
@@ -101,6 +103,34 @@ def impossible_for() -> dict[str, CodeSet]:
     return _bundled("impossible_for_sex.toml")
 
 
+@cache
+def cause_list(name: str) -> dict[str, CodeSet]:
+    """A list of leading causes. One that is a named set in ICD-10 is that set in every revision."""
+    named = {one.codes[10]: one for one in named_sets().values()}
+    return {
+        cause: replace(
+            named.get(codes) or CodeSet("", "", {10: codes}), name=f"{name}:{cause}", title=cause
+        )
+        for cause, codes in cause_lists.listed(name).items()
+    }
+
+
+def _listed(text: str) -> CodeSet | None:
+    """The cause that a name means in the lists, which may be told apart as in ``nchs:NAME``."""
+    prefix, _, name = text.rpartition(":")
+    matches = [
+        cause
+        for list_name in cause_lists.TITLES
+        if prefix.strip().lower() in ("", list_name)
+        for title, cause in cause_list(list_name).items()
+        if cause_lists.key(title) == cause_lists.key(name)
+    ]
+    if len({cause.codes[10] for cause in matches}) > 1:
+        choices = listing((repr(cause.name) for cause in matches), "or")
+        raise InputError(f"The lists give {name!r} different codes; write {choices}.")
+    return matches[0] if matches else None
+
+
 def code_set(cause: str | PathLike[str] | CodeSet) -> CodeSet:
     """The set that a user means by a name, by codes such as ``X60-X84,Y87.0``, or by a file.
 
@@ -112,6 +142,8 @@ def code_set(cause: str | PathLike[str] | CodeSet) -> CodeSet:
     if in_file := re.fullmatch(r"(?i)([^\0]+\.toml)(?::([^:]*))?", text):
         return _from_file(Path(in_file[1]), in_file[2])
     if known := named_sets().get(re.sub(r"[ -]", "_", text.lower())):
+        return known
+    if re.search(r"(?i)^(?!icd).*[a-z]{3}", text) and (known := _listed(text)):
         return known
     revision, written = _revision_of(text)
     codes = parse(written, revision)
@@ -137,9 +169,13 @@ def _revision_of(text: str) -> tuple[int, str]:
         return int(stated[1]), stated[2]
     upper = text.upper()
     if not re.search(r"[0-9]", text):
+        titles = {title.lower() for name in cause_lists.TITLES for title in cause_list(name)}
+        near = [title for title in sorted(titles) if text.lower() in title][:3]
+        near = near or get_close_matches(text.lower(), sorted(titles), 3)
         raise InputError(
-            f"{text[:40]!r} is not a cause; give codes such as X60-X84, a .toml file, or one of "
-            f"{', '.join(named_sets())}."
+            f"{text[:40]!r} is not a cause; give codes such as X60-X84, a .toml file, a name that "
+            f"`causes` prints{f', such as {listing(map(repr, near), "or")}' * bool(near)}, or one "
+            f"of {', '.join(named_sets())}."
         )
     if re.match(r"[1-9A-Z][A-Z][0-9]", upper):
         return 11, text

@@ -63,6 +63,11 @@ class Bounds:
         """The sum of an array's cells."""
         return Bounds(self.low.sum().item(), self.high.sum().item())
 
+    def gap(self, other: float) -> Bounds:
+        """How far it is from a number."""
+        ends = abs(self.low - other), abs(self.high - other)
+        return Bounds(min(ends) * (not self.low <= other <= self.high), max(ends))
+
     def among(self, rest: Bounds) -> Bounds:
         """Its share of itself and the rest."""
         return Bounds(

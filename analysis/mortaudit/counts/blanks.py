@@ -9,11 +9,6 @@ from mortaudit.counts import parts, rates
 from mortaudit.counts.tally import SPARE_COLUMNS
 from mortaudit.sources.dataset import Dataset
 
-_NOT_REDISTRIBUTED = (
-    "redistribution needs exact counts, at each age, of all deaths and of those from external, "
-    "undetermined and ill-defined causes, which these data do not give"
-)
-
 
 def notes(data: Dataset, groups: pl.DataFrame) -> Iterator[str]:
     """A sentence for each reason. Rows that are not exact have their own ``reason``."""
@@ -33,12 +28,9 @@ def notes(data: Dataset, groups: pl.DataFrame) -> Iterator[str]:
             ]
         elif "age" not in exact:
             blanks.append(("`asr`", exact.filter(peopled), "the deaths lack fine age bands"))
-    if "redistributed" in exact:
-        rows = exact.filter(pl.col("redistributed").is_null())
-        blanks.append(("redistributed figure", rows, _NOT_REDISTRIBUTED))
     for figure, rows, why in blanks:
         if rows.height:
-            where = "" if rows.height == exact.height else f" for {_named(data, rows)}"
+            where = "" if rows.height == exact.height else f" for {named(data, rows)}"
             yield f"There is no {figure}{where}: {why}."
 
 
@@ -59,7 +51,8 @@ def _why_no_asr() -> pl.Expr:
     )
 
 
-def _named(data: Dataset, rows: pl.DataFrame) -> str:
+def named(data: Dataset, rows: pl.DataFrame) -> str:
+    """Some rows of a table of counts, by their countries and years."""
     if "iso3" not in rows:
         return counted(rows.height, "row")
     if "year" not in rows:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from mortaudit.codes import ages
-from mortaudit.counts import rates, redistribution
-from mortaudit.counts.tally import SPARE_COLUMNS, tally
+from mortaudit.counts import rates
+from mortaudit.counts.tally import SPARE_COLUMNS
 from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.population import denominators
@@ -108,7 +108,7 @@ def with_standardised_rates(groups: pl.DataFrame) -> pl.DataFrame:
     asr, lower, upper = rates.standardised(
         groups.select(AGE_COLUMNS).to_numpy(),
         groups.select(SPARE_COLUMNS).to_numpy(),
-        _people(groups),
+        people_by_age(groups),
         groups["common_bands"].to_numpy(),
     )
     least, most = (groups[bound].is_not_null().to_numpy() for bound in ("deaths_min", "deaths_max"))
@@ -133,32 +133,10 @@ def with_crude_rates(groups: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def with_redistribution(
-    groups: pl.DataFrame, data: Dataset, slices: pl.DataFrame, keys: list[str]
-) -> pl.DataFrame:
-    """Add ``redistributed`` suicides, with their rates if the groups have a population."""
-    keys = [EVERYTHING, *keys]
-    tallies = tally(data, redistribution.CAUSES, slices, by_age=True)
-    shared_out = keyed(redistribution.redistribute(tallies), keys)
-    groups = groups.join(redistribution.summed(shared_out, keys), keys, "left")
-    deaths = pl.col("redistributed")
-    groups = groups.with_columns(pl.when(pl.col("deaths_max").is_not_null()).then(deaths))
-    if "population" in groups:
-        people = pl.when(pl.col("population") > 0).then("population")
-        groups = groups.with_columns(redistributed_rate=rates.PER * deaths / people)
-    if "asr" in groups:
-        cells, bands = groups.select(redistribution.SHARED_CELLS).to_numpy(), groups["common_bands"]
-        asr = rates.standardised(cells, np.zeros_like(cells), _people(groups), bands.to_numpy())[0]
-        groups = groups.with_columns(
-            redistributed_asr=pl.when(deaths.is_not_null()).then(pl.Series(asr))
-        )
-    return groups
-
-
 def by_age(groups: pl.DataFrame, keys: list[str], finest: int, held: int) -> pl.DataFrame:
     """A row for each band that reaches the ``held`` ages. Sexes and methods share their bands."""
     has_people = "population" in groups
-    shared = [EVERYTHING, *(key for key in keys if key not in ("sex", "method"))]
+    shared = [EVERYTHING, *(key for key in keys if key not in ("sex", "method", "label"))]
     own = pl.col("common_bands" if has_people else "bands")
     groups = groups.with_columns(bands=own.bitwise_and().over(shared) & finest)
     return pl.concat(
@@ -191,7 +169,7 @@ def _bands_of(groups: pl.DataFrame, layout: int, has_people: bool) -> pl.DataFra
         pl.DataFrame({"age": labels, "age_start": starts}), how="cross", maintain_order="left_right"
     )
     if has_people:
-        people = banded(_people(groups))
+        people = banded(people_by_age(groups))
         people[:, -1] = np.nan
         rows = rows.with_columns(population=pl.Series(people.ravel(), nan_to_null=True))
     least = pl.lit(pl.Series(known.ravel()))
@@ -211,7 +189,7 @@ def _bands_of(groups: pl.DataFrame, layout: int, has_people: bool) -> pl.DataFra
     )
 
 
-def _people(groups: pl.DataFrame) -> np.ndarray:
+def people_by_age(groups: pl.DataFrame) -> np.ndarray:
     """Age cells of the population, with people of unknown age spread over the known ages."""
     known = pl.sum_horizontal(_PEOPLE[:-1])
     return groups.select(pl.col(_PEOPLE) * (pl.col("population") / known)).to_numpy()

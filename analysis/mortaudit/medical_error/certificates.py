@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mortaudit.counts.deaths import deaths
+from mortaudit.causes.deaths import deaths
 from mortaudit.sources.dataset import Dataset
 
 BLOCKS = {

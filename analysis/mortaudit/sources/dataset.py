@@ -35,9 +35,12 @@ class Reading:
         rows: The rows below its header.
         records: Whether each row is one death.
         left_out: The lines that added no deaths, by reason.
-        uncoded: Rows whose cause cannot be read: ``iso3``, ``year`` and ``line``.
+        uncoded: Rows whose cause cannot be read: ``iso3``, ``year``, ``region`` and ``line``.
         duplicates: Rows that repeat an earlier one; None where repeats cannot be told.
         mismatches: Totals whose ``stated`` count differs from that of their ``parts``.
+        entries: Gives each count's ``row``, ``line``, place, ``sex``, ``first_age``, ``end_age``,
+            ``revision`` and ``cause``.
+        cells: Gives some of those rows as they are written.
         hides: Whether the file says that it leaves out small rows.
         account: What to tell its analyst that has a count or a line number. Never for a page.
     """
@@ -48,6 +51,8 @@ class Reading:
     uncoded: pl.DataFrame | None = None
     duplicates: pl.DataFrame | None = None
     mismatches: pl.DataFrame | None = None
+    entries: Callable[[], pl.DataFrame] | None = None
+    cells: Callable[[np.ndarray], pl.DataFrame] | None = None
     hides: bool = False
     account: tuple[str, ...] = ()
 

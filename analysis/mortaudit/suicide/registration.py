@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from mortaudit.causes.deaths import deaths
 from mortaudit.codes.sets import CodeSet
 from mortaudit.core.errors import InputError
 from mortaudit.core.frames import to_pandas
 from mortaudit.core.years import Window
-from mortaudit.counts.deaths import deaths
 from mortaudit.inference.composition.tree import Tally
 from mortaudit.sources.dataset import Dataset
 from mortaudit.suicide.assumptions import Assumptions

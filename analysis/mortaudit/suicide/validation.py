@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 import pandas as pd
 import polars as pl
 
+from mortaudit.causes.validation import CauseValidation, validate_causes
 from mortaudit.core import progress
 from mortaudit.core.arguments import checked
 from mortaudit.core.cache import Parts, cached
@@ -77,6 +78,17 @@ class Validation(Result):
         return validation_plot(self.table)
 
 
+@overload
+def validate(*, holdout: Literal["investigations"]) -> CauseValidation: ...  # type: ignore[overload-overlap]
+@overload
+def validate(
+    *,
+    years: Years | None = None,
+    holdout: str = "country",
+    release: str | None = None,
+    source: choose.Source = None,
+    sampling: Settings = SAMPLING,
+) -> Validation: ...
 @checked
 def validate(
     *,
@@ -85,7 +97,7 @@ def validate(
     release: str | None = None,
     source: choose.Source = None,
     sampling: Settings = SAMPLING,
-) -> Validation:
+) -> Validation | CauseValidation:
     """Score the models and simple baselines on countries that are held out whole.
 
     Everything that the models learn, their widening of intervals included, is learned again in
@@ -95,11 +107,16 @@ def validate(
         years: The window to score. By default, the release's last three years.
         holdout: ``country`` hides each reporting state in turn, ``region`` each WHO region,
             ``agricultural`` the most agricultural fifth of the states, and ``study`` each country
-            with outside studies. ``all`` runs the four.
+            with outside studies. ``all`` runs the four. ``investigations`` scores the correction
+            of causes instead, on each Brazilian state, and takes no other argument.
         release: A stored release. By default, the one that reports use.
         source: Your own deaths, in place of the store.
         sampling: The sampler's effort and seed.
     """
+    if holdout == "investigations":
+        if years or release or source is not None or sampling != SAMPLING:
+            raise InputError("The investigations are bundled; give no option but holdout.")
+        return validate_causes()
     if holdout not in (*HOLDOUTS, "all"):
         raise InputError(
             f"There is no hold-out {holdout!r}; use {listing([*HOLDOUTS, 'all'], 'or')}."

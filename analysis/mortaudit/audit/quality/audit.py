@@ -5,21 +5,20 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from mortaudit.audit.quality import breaks, counting, grading, protection
+from mortaudit.audit.quality import adair_lopez, breaks, counting, grading, protection, regions
 from mortaudit.audit.quality.facts import CountryYear
-from mortaudit.audit.quality.grading import CHECKS
 from mortaudit.audit.quality.measure import RULES
-from mortaudit.audit.quality.report import Report
+from mortaudit.audit.quality.report import Report, by_deaths_affected
 from mortaudit.core.arguments import checked
-from mortaudit.core.check import NOT_CHECKED
+from mortaudit.core.check import NOT_CHECKED, Outcome
 from mortaudit.core.disclosure import SMALLEST_SHOWN, STEP, UNDER
 from mortaudit.core.errors import InputError
-from mortaudit.core.finding import SEVERITIES, Finding
-from mortaudit.core.frames import Table
+from mortaudit.core.finding import Finding
+from mortaudit.core.frames import Table, to_pandas
 from mortaudit.core.progress import step
 from mortaudit.core.result import Result, finding_columns
 from mortaudit.core.words import listing, period, periods
@@ -41,6 +40,7 @@ _ROUNDED = (
 _COLUMNS = pl.Schema(
     {"iso3": pl.String(), "year": pl.Int32(), "check": pl.String(), "status": pl.String()}
     | dict.fromkeys([*grading.FIGURES, *grading.PEERS], pl.Float64())
+    | {"affected": pl.Int64()}
     | {"reason": pl.String()}
 )
 
@@ -49,8 +49,8 @@ _COLUMNS = pl.Schema(
 class Quality(Result):
     """The audit of a set of deaths.
 
-    The table has a row for each finding, gravest first: ``check``, ``severity``, ``where`` and
-    ``message``.
+    The table has a row for each finding: ``check``, ``severity``, ``where``, ``message``, and the
+    deaths ``affected``, by which it is ordered.
 
     Attributes:
         figures: A row for each country-year and check, passed or not: its ``status``, its
@@ -67,7 +67,7 @@ class Quality(Result):
 
     @property
     def checks_failed(self) -> dict[str, list[Finding]]:
-        """The findings of each check that has any. Gravest come first, and then the latest."""
+        """The findings of each check that has any. Those that affect most deaths come first."""
         return self._report.checks_failed
 
     @property
@@ -80,6 +80,27 @@ class Quality(Result):
         if not parts:
             return pd.DataFrame(columns=["line", "reason"])
         return pd.concat(parts).sort_values("line", ignore_index=True)
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """Every check's figure in each region in the last year, with the gravest region first."""
+        if (parts := self._report.regions) is None:
+            raise InputError("Only one country's own file with a column of regions is audited so.")
+        order = parts.ranking.select("region", rank=pl.int_range(1, pl.len() + 1))
+        return to_pandas(order.join(parts.figures, "region", maintain_order="left_right"))
+
+    @property
+    def faulty_rows(self) -> pd.DataFrame:
+        """The rows of your file behind the findings, to mend: each ``line`` and its ``faults``."""
+        from mortaudit.audit.quality import faulty_rows
+
+        units = {unit.where: (unit.iso3, unit.year) for unit in self.units}
+        last = units[self.units[-1].where]
+        failed = {
+            check: {units.get(finding.where, last) for finding in findings}
+            for check, findings in self.checks_failed.items()
+        }
+        return to_pandas(faulty_rows.gather(self.data, failed))
 
     def summary(self) -> str:
         """How much was checked, and how many findings there are."""
@@ -99,11 +120,28 @@ class Quality(Result):
         return [asdict(finding) for finding in self.findings]
 
 
-def shown(audit: Quality) -> tuple[Report, Suicides | None]:
-    """All that an audit's page is made from."""
-    from mortaudit.audit.quality import suicides
+class Shown(NamedTuple):
+    """All that an audit's page is made from. Only an audit of one country has more than a report.
 
-    return audit._report, suicides.gather(audit.data, audit._report)
+    Attributes:
+        causes: Each year's causes before and after correction.
+        uncorrected: Why the last year has none, if it has none.
+    """
+
+    report: Report
+    causes: pd.DataFrame | None = None
+    uncorrected: str | None = None
+    suicides: Suicides | None = None
+
+
+def shown(audit: Quality) -> Shown:
+    """What a page may show of an audit."""
+    from mortaudit.audit.quality import corrected, suicides
+
+    if len((report := audit._report).countries) > 1:
+        return Shown(report)
+    causes, why = corrected.gather(audit.data, report)
+    return Shown(report, causes, why, suicides.gather(audit.data, report, causes))
 
 
 @checked
@@ -117,6 +155,7 @@ def quality(
     layout: choose.LayoutFile = None,
     where: choose.Columns = None,
     population: choose.Files | None = None,
+    under_five: float | choose.Table | None = None,
     small_counts: bool = False,
 ) -> Quality:
     """Audit your own deaths, or any country-year in the store.
@@ -131,6 +170,8 @@ def quality(
         layout: How to read it: a layout's file, or a publisher's name.
         where: The rows of it to keep, such as ``basis=residence``.
         population: Your own denominators.
+        under_five: Deaths before the age of five per 1,000 births, for the modelled completeness
+            of a part of a country: one number, or a table of ``region`` and ``under_five``.
         small_counts: Whether to give exact figures for your own data. By default they all come
             from rounded counts, so that none gives away a count of 1 to 9.
     """
@@ -160,25 +201,39 @@ def quality(
     slices = data.slices.filter("counted", within(selected["iso3"].unique().to_list(), around))
     protect = data.confidential and not small_counts
 
-    def audited(units: list[CountryYear]) -> list[CountryYear]:
-        return [unit for unit in units if not span or span[0] <= unit.year <= span[1]]
+    names = set(data.answering(["region"]).slices["region"].unique())
+    children = adair_lopez.given(under_five, names)
 
-    with step("Running the checks"):
-        units = counting.gather(data, slices)
+    def examine(
+        data: Dataset, slices: pl.DataFrame, years: Window | None, regions_of: str | None = None
+    ) -> list[tuple[CountryYear, str, Outcome]]:
+        def audited(units: list[CountryYear]) -> list[CountryYear]:
+            return [unit for unit in units if not years or years[0] <= unit.year <= years[1]]
+
+        units = counting.gather(data, slices, children, regions_of)
         if protect:
             grades = {unit: grading.grades(unit) for unit in audited(units)}
             units = protection.protected(units, grades)
-        units = audited(units)
-        outcomes = [(unit, check.name, check.run(unit)) for unit in units for check in CHECKS]
+        return list(grading.examined(audited(units)))
+
+    with step("Running the checks"):
+        outcomes = examine(data, slices, span)
+        units = list(dict.fromkeys(unit for unit, *_ in outcomes))
+        findings = [finding for *_, outcome in outcomes for finding in outcome.findings]
+        last, by_region = units[-1], None
+        if units[0].iso3 == last.iso3 and (parts := regions.as_countries(data, last.iso3)):
+            near = parts.slices.filter(within(None, (last.year - breaks.REACH, last.year)))
+            if (near["year"] == last.year).any():
+                national = {name: outcome for unit, name, outcome in outcomes if unit is last}
+                regional = examine(parts, near, (last.year, last.year), last.iso3)
+                by_region = regions.compared(regional, national)
+                findings = [*regions.located(findings, by_region, last.where), *by_region.findings]
     rows = [
         {"iso3": unit.iso3, "year": unit.year, "check": name}
         | {"status": outcome.status, "reason": outcome.reason, **outcome.figures}
         for unit, name, outcome in outcomes
     ]
-    findings = sorted(
-        (finding for *_, outcome in outcomes for finding in outcome.findings),
-        key=lambda finding: -SEVERITIES.index(finding.severity),
-    )
+    findings.sort(key=by_deaths_affected)
     figures = pl.DataFrame(rows, _COLUMNS)
     notes = (
         *(data.remarks if protect else data.analyst_notes),
@@ -190,10 +245,15 @@ def quality(
         units=units,
         figures=figures,
         findings=tuple(findings),
+        regions=by_region,
         notes=notes,
     )
     return Quality(
-        table=pl.DataFrame(finding_columns(findings)).cast(pl.String),
+        table=pl.DataFrame(finding_columns(findings))
+        .cast(pl.String)
+        .with_columns(
+            affected=pl.Series([one.figures["affected"] for one in findings], dtype=pl.Int64)
+        ),
         findings=report.findings,
         notes=(*notes, *[_ROUNDED] * protect),
         figures=figures,
@@ -228,6 +288,8 @@ def _notes(
     skipped = Counter((row["reason"], row["check"]) for row in rows if row["status"] == NOT_CHECKED)
     by_reason = defaultdict(list)
     for (reason, check), count in skipped.items():
-        by_reason[reason].append(check + f" (in {count} of {units})" * (count < units))
+        by_reason[reason].append(
+            f"“{RULES[check].title}”" + f" (in {count} of {units})" * (count < units)
+        )
     for reason, checks in by_reason.items():
         yield f"Not checked: {listing(checks)}, since {reason}."

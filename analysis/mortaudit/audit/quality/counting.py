@@ -11,8 +11,6 @@ each of ``CAUSES``         What the rows show, and in ``CAUSE spare`` how many m
 ``rows``, ``age_faults``   The rows, and those whose age cells contradict their format.
 each check of records      The deaths at fault.
 ``by age``                 Deaths in the bands of ``people``; ``SEX by age`` has one sex's.
-``strata``                 By sex and age: suicides, undetermined, other injuries, ill-defined
-                           and all but the ill-defined. Redistribution rests on these.
 =========================  =====================================================================
 """
 
@@ -26,14 +24,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from mortaudit.audit.quality import edits
+from mortaudit.audit.quality import adair_lopez, edits
+from mortaudit.audit.quality.adair_lopez import UnderFive
 from mortaudit.audit.quality.facts import CAUSES, PART_OF_YEAR, CountryYear, People, Scope
 from mortaudit.codes import ages
 from mortaudit.codes.lists import DETAILED
 from mortaudit.codes.ranges import EVERYTHING, Codes
 from mortaudit.codes.sets import CodeSet
 from mortaudit.core.disclosure import Bounds
-from mortaudit.counts import grouping, redistribution, tally
+from mortaudit.counts import grouping, tally
 from mortaudit.sources import irregular
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.population import denominators
@@ -62,7 +61,6 @@ class _Sheet:
     people: dict[str, People] = field(default_factory=dict)
     codes: dict[str, dict[str, Bounds]] = field(default_factory=dict)
     lines: dict[str, int] = field(default_factory=dict)
-    redistributed: Bounds | None = None
 
     @property
     def detailed(self) -> bool:
@@ -72,8 +70,10 @@ class _Sheet:
 type _Sheets = Mapping[tuple, _Sheet]
 
 
-def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
-    """The facts of each country-year in ``slices``, in order."""
+def gather(
+    data: Dataset, slices: pl.DataFrame, under_five: UnderFive, regions_of: str | None = None
+) -> list[CountryYear]:
+    """The facts of each country-year in ``slices``, in order. See `Scope` for ``regions_of``."""
     index = slices.group_by(KEY).agg(pl.col("list").unique().sort(), pl.sum(*_SUMMED)).sort(KEY)
     sheets = {(row["iso3"], row["year"]): _Sheet(row) for row in index.iter_rows(named=True)}
     causes = {name: cause for name, cause in CAUSES.items() if not tally.too_fine(data, cause)}
@@ -82,10 +82,10 @@ def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
     tallies = tally.tally(data, causes, slices, by_age=True, as_coded=True)
     _count_causes(sheets, tallies)
     _count_by_sex(sheets, data, tallies, extract)
-    _redistribute(sheets, tallies, by_strata=data.confidential)
     if data.single_codes:
         for (iso3, year, check), codes in edits.failures(data, slices).items():
-            sheets[iso3, year].counts[check] = sum(codes.values())
+            if check not in (*edits.VAGUE, "garbage"):
+                sheets[iso3, year].counts[check] = sum(codes.values())
             sheets[iso3, year].codes[check] = {code: Bounds.exact(n) for code, n in codes.items()}
 
     scope = Scope(
@@ -96,6 +96,7 @@ def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
         national=data.national,
         all_ages=data.ages == ages.FINEST,
         hides=data.reading.hides,
+        regions_of=regions_of,
     )
     series: dict[str, dict[int, CountryYear]] = defaultdict(dict)
     for (iso3, year), sheet in sheets.items():
@@ -107,6 +108,8 @@ def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
         _count_by_age(sheet, scope, {"male by age": ["male"], "female by age": ["female"]})
         if year in data.partial:
             sheet.lacking |= dict.fromkeys(["by age", "male by age", "female by age"], PART_OF_YEAR)
+        place = data.area_name(iso3) if regions_of else ""
+        children = under_five.get((place, year)) or under_five.get((place, None))
         series[iso3][year] = CountryYear(
             scope=scope,
             iso3=iso3,
@@ -116,11 +119,11 @@ def gather(data: Dataset, slices: pl.DataFrame) -> list[CountryYear]:
             lists=tuple(sheet.index["list"]),
             sexes=frozenset(sheet.deaths),
             lacking=sheet.lacking,
+            under_five=children or (adair_lopez.national(iso3, year) if data.national else None),
             people=sheet.people,
             counts={name: Bounds.exact(count) for name, count in sheet.counts.items()},
             codes=sheet.codes,
             lines=sheet.lines,
-            redistributed=sheet.redistributed,
             series=series[iso3],
         )
     return [unit for country in series.values() for unit in country.values()]
@@ -165,26 +168,6 @@ def _cells(rows: pl.DataFrame) -> Iterator[tuple[tuple, str, _Cells]]:
         labelled, rows.select(AGE_COLUMNS).to_numpy(), strict=True
     ):
         yield (iso3, year), sex, _Cells(cells, bands)
-
-
-def _redistribute(sheets: _Sheets, tallies: pl.DataFrame, by_strata: bool) -> None:
-    shared_out = redistribution.summed(redistribution.redistribute(tallies), KEY)
-    for iso3, year, deaths in shared_out.select(*KEY, "redistributed").drop_nulls().iter_rows():
-        sheets[iso3, year].redistributed = Bounds.exact(deaths)
-    if not by_strata:
-        return
-    causes = tallies.filter(pl.col("label").is_in(list(redistribution.CAUSES)))
-    sums = causes.group_by(*KEY, "label", "sex").agg(pl.sum(*AGE_COLUMNS)).sort("label", "sex")
-    for key, rows in sums.partition_by(KEY, as_dict=True).items():
-        if sheets[key].redistributed is None:
-            continue
-        cells = np.add.reduceat(rows.select(AGE_COLUMNS).to_numpy(), redistribution.FIRST_CELLS, 1)
-        blocks = np.split(cells, len(redistribution.CAUSES))
-        of = dict(zip(sorted(redistribution.CAUSES), blocks, strict=True))
-        others = (of["external"] - of["undetermined"] - of["suicide"]).clip(0)
-        defined = of["all"] - of["ill_defined"]
-        strata = [of["suicide"], of["undetermined"], others, of["ill_defined"], defined]
-        sheets[key].counts["strata"] = np.array(strata)
 
 
 def _count_rows(sheet: _Sheet) -> None:

@@ -1,49 +1,62 @@
-"""Deaths under codes that are invalid, or wrong for their sex, age or role."""
+"""Deaths under codes that are vague, invalid, or wrong for their sex, age or role."""
 
-import tomllib
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from mortaudit.audit.quality import vague_codes
+from mortaudit.audit.quality.facts import CAUSES
 from mortaudit.codes import ages
+from mortaudit.codes.edits import CODES, RULES, codes_of
 from mortaudit.codes.lists import DETAILED, LISTS
 from mortaudit.codes.ranges import Codes, covered_by, parse
-from mortaudit.codes.sets import impossible_for
-from mortaudit.core.paths import DATA
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.table import AGE_COLUMNS, UNIT
 
-CODES = tomllib.loads((DATA / "quality" / "codes.toml").read_text(encoding="utf-8"))
-_RULES = [{"check": "invalid_codes"}, *CODES["rules"]]
+VAGUE = {
+    "ill_defined": ["ill_defined"],
+    "ill_defined_wide": ["ill_defined_wide"],
+    "undetermined_intent": ["undetermined"],
+    "unspecified_mechanism": ["unspecified_accident", "unspecified_event"],
+    "unspecified_method": ["no_method"],
+}
+"""The checks whose findings name their commonest codes, with the causes that each counts."""
+CHECKED = [
+    {"check": "invalid_codes"},
+    *RULES,
+    *({"check": check, "cause": cause} for check in VAGUE for cause in VAGUE[check]),
+    {"check": "garbage"},
+]
 
 
 def failures(data: Dataset, slices: pl.DataFrame) -> dict[tuple[str, int, str], dict[str, int]]:
     """The deaths under each code that fails, by country, year and check, in detailed lists."""
     lists = sorted(set(slices["list"]) & set(DETAILED))
-    members = pl.DataFrame(
-        [(name, *member) for name in lists for member in _members(name, data.causes.get(name, ()))],
+    concerned = pl.DataFrame(
+        [(name, *member) for name in lists for member in members(name, data.causes.get(name, ()))],
         {"list": pl.String, "cause": pl.String, "rule": pl.Int64},
         orient="row",
     )
-    if members.is_empty():
+    if concerned.is_empty():
         return {}
     rule = pl.col("rule")
-    wrong = pl.coalesce(pl.when(rule == n).then(_wrong(one)) for n, one in enumerate(_RULES))
+    wrong = pl.coalesce(pl.when(rule == n).then(_wrong(one)) for n, one in enumerate(CHECKED))
     found = (
         data.rows.filter(
-            pl.col("cause").is_in(members["cause"].to_list()),
+            pl.col("cause").is_in(concerned["cause"].to_list()),
             pl.col("iso3").is_in(slices["iso3"].unique().to_list()),
         )
         .join(slices.lazy().select(UNIT), UNIT, "semi")
-        .join(members.lazy(), ["list", "cause"])
+        .join(concerned.lazy(), ["list", "cause"])
         .select(
             "iso3",
             "year",
             "cause",
-            check=rule.replace_strict(dict(enumerate(one["check"] for one in _RULES))),
+            check=rule.replace_strict(dict(enumerate(one["check"] for one in CHECKED))),
             deaths=wrong.cast(pl.Int64),
         )
         .filter(pl.col("deaths") > 0)
@@ -53,19 +66,33 @@ def failures(data: Dataset, slices: pl.DataFrame) -> dict[tuple[str, int, str], 
         .agg("cause", "deaths")
         .collect()
     )
-    return {row[:3]: dict(zip(*row[3:], strict=True)) for row in found.iter_rows()}
+    by_check: dict[tuple[str, int, str], dict[str, int]] = defaultdict(Counter)
+    for iso3, year, check, causes, deaths in found.iter_rows():
+        for cause, count in zip(causes, deaths, strict=True):
+            by_check[iso3, year, check][_named(check, cause)] += count
+    return by_check
 
 
-def _members(list_name: str, present: frozenset[str] | tuple[()]) -> Iterator[tuple[str, int]]:
+@cache
+def _named(check: str, cause: str) -> str:
+    """The code under which a finding lists a row: for ICD-10's vague codes, mostly its category."""
+    if check == "garbage":
+        return vague_codes.listed_as(cause) or cause
+    return cause[:3] if check in VAGUE and covered_by(cause, 10).size == 1 else cause
+
+
+def members(list_name: str, present: Collection[str]) -> Iterator[tuple[str, int]]:
     """Each cause that lies wholly within a rule's codes, with the rule's number."""
     revision = LISTS[list_name].revision
     spans = {cause: covered_by(cause, revision).spans for cause in present}
     spans.pop(LISTS[list_name].total, None)
     yield from ((cause, 0) for cause in spans if not spans[cause] or _unknown(cause, revision))
+    if revision == 10:
+        yield from ((cause, len(CHECKED) - 1) for cause in spans if vague_codes.level(cause))
     causes = np.array([cause for cause in spans if spans[cause]])
     first = np.array([spans[cause][0][0] for cause in causes])
     last = np.array([spans[cause][-1][1] for cause in causes])
-    for number in range(1, len(_RULES)):
+    for number in range(1, len(CHECKED)):
         if len(causes) and (codes := _codes(number, revision)):
             starts, ends = np.array(codes.spans).T
             nearest = np.searchsorted(starts, first, "right") - 1
@@ -75,10 +102,9 @@ def _members(list_name: str, present: frozenset[str] | tuple[()]) -> Iterator[tu
 
 @cache
 def _codes(number: int, revision: int) -> Codes:
-    if sex := _RULES[number].get("sex"):
-        return impossible_for()[sex].codes[revision]
-    text = _RULES[number].get(f"icd{revision}")
-    return parse(text, revision) if text else Codes()
+    if cause := CHECKED[number].get("cause"):
+        return CAUSES[cause].codes.get(revision, Codes())
+    return codes_of(CHECKED[number], revision)
 
 
 def _unknown(cause: str, revision: int) -> bool:

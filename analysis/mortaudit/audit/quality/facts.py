@@ -6,19 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mortaudit.audit.quality import edits
 from mortaudit.audit.quality.measure import NEEDS_FETCH, Grade, Measure, shares, span
+from mortaudit.codes import edits
 from mortaudit.codes.lists import DETAILED, LISTS
-from mortaudit.codes.sets import from_entry, method_groups
+from mortaudit.codes.sets import from_entry, method_groups, named_sets
 from mortaudit.core import disclosure
 from mortaudit.core.check import Unanswered
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import number, period
 from mortaudit.core.years import Window
-from mortaudit.counts import redistribution, tally
+from mortaudit.counts import tally
 
+_NAMED = ("all", "suicide", "undetermined", "external", "ill_defined", "ill_defined_wide")
 CAUSES = {
-    **redistribution.CAUSES,
+    **{name: named_sets()[name] for name in _NAMED},
     **{name: from_entry(name, entry) for name, entry in edits.CODES["sets"].items()},
     "no_method": method_groups()["unspecified"],
 }
@@ -27,7 +28,10 @@ PART_OF_YEAR = "the data hold only some months"
 
 @dataclass(frozen=True)
 class Scope:
-    """What the data set says of itself: see `Dataset` and `Reading`."""
+    """What the data set says of itself: see `Dataset` and `Reading`.
+
+    ``regions_of`` is the country whose regions stand here as countries, if they do.
+    """
 
     confidential: bool
     coded_rows: bool
@@ -36,6 +40,7 @@ class Scope:
     national: bool
     all_ages: bool
     hides: bool
+    regions_of: str | None
 
 
 class People(NamedTuple):
@@ -56,6 +61,7 @@ class Setting:
         lists: The lists that its causes are in.
         sexes: The sexes that it keeps apart.
         lacking: For a count that it lacks, or one with no upper bound, the reason.
+        under_five: The chance of dying before five, which a region has only if it was given.
         people: The population that matches each of its counts by age.
     """
 
@@ -67,6 +73,7 @@ class Setting:
     lists: tuple[str, ...]
     sexes: frozenset[str]
     lacking: Mapping[str, str]
+    under_five: float | None
     people: Mapping[str, People]
 
 
@@ -76,9 +83,8 @@ class CountryYear(Setting):
 
     Attributes:
         counts: Every count that a check may use, by name: see ``counting``.
-        codes: For each edit of codes, the deaths under each code that fails it.
+        codes: For each check of codes, and for ``garbage``, the deaths under each code concerned.
         lines: For a check, the line of the user's file at which to look.
-        redistributed: Suicides after redistribution, where that can be done.
         series: The whole series of its country.
         rounded: Whether its counts have been rounded. They are otherwise exact.
         grades: Once it is rounded, how each check graded the true counts.
@@ -87,7 +93,6 @@ class CountryYear(Setting):
     counts: Mapping[str, Bounds]
     codes: Mapping[str, Mapping[str, Bounds]]
     lines: Mapping[str, int]
-    redistributed: Bounds | None
     series: Mapping[int, CountryYear] = field(repr=False)
     rounded: bool = False
     grades: Mapping[str, Grade] = field(default_factory=dict)
@@ -143,6 +148,10 @@ class CountryYear(Setting):
         """Refuse to set part of a country's deaths against a figure for all of them."""
         if not self.scope.national:
             raise Unanswered("the data are not known to cover a whole country")
+        self.require_everyone()
+
+    def require_everyone(self) -> None:
+        """Refuse to take some months, some ages or one sex for all of them."""
         if self.partial:
             raise Unanswered(PART_OF_YEAR)
         sexes = {sex for one in self.series.values() for sex in one.sexes}
@@ -181,4 +190,5 @@ def portion(
     if unit.rounded and base.high < SMALLEST_SHOWN:
         subject = f"{unit.written(part).capitalize()} {whole}"
     figures = {"deaths": unit.stated(part), "of": unit.stated(base), **more}
-    return Measure.between(figure, f"{subject} {predicate}.", figures=figures)
+    sentence = f"{subject} {predicate}."
+    return Measure.between(figure, sentence, figures=figures, affected=part, base=base)

@@ -1,19 +1,17 @@
 """Checks of injury deaths, and of the suicides that their vague codes could hide."""
 
 from mortaudit.audit.quality.facts import CountryYear, portion
-from mortaudit.audit.quality.measure import Measure, shares, span
+from mortaudit.audit.quality.measure import Measure, shares
 from mortaudit.audit.quality.plausibility import un_figures
 from mortaudit.core.check import Unanswered
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
-from mortaudit.core.words import number, significant
+from mortaudit.core.words import number
 from mortaudit.counts import tally
 from mortaudit.sources import reference
 
 _ESTIMATE_REACH = 10
 """WHO's estimate for one year says little about years further off than this."""
 _NO_MECHANISM = ("unspecified_accident", "unspecified_event")
-_WIDEST = 1.5
-"""Bounds on a modelled count that differ by more than this factor are not worth a sentence."""
 
 
 def _enough(base: Bounds, what: str) -> Bounds:
@@ -40,8 +38,6 @@ def _injuries(unit: CountryYear) -> Bounds:
 def one_external_code(unit: CountryYear) -> Measure:
     """The share of injury deaths under whichever code of no mechanism holds the most."""
     base = _injuries(unit)
-    if unit.revision == 11:
-        raise Unanswered("the codes are not listed for ICD-11")
     vague = _largest(unit.counts["lumped"], *(_held(unit, name) for name in _NO_MECHANISM))
     predicate = "are under one code that names no mechanism, so the count of suicides is unknown"
     return portion(unit, vague, base, "injury deaths", predicate)
@@ -94,17 +90,8 @@ def hidden_suicides(unit: CountryYear) -> Measure:
             f"The count of suicides is unknown, and would be up to {number(most.high)} if every "
             f"injury of unknown kind were one: {shares(hidden)} would then be hidden"
         )
-    if (after := unit.redistributed) and after.low >= max(SMALLEST_SHOWN, after.high / _WIDEST):
-        about = f"about {number(_modelled(after.low, recorded.low))}"
-        figure = span(number(after.low), number(after.high)) if unit.rounded else about
-        sentence += f". Redistribution in proportion gives {figure}"
     figures = {"recorded": unit.stated(recorded), "most": most.high}
-    return Measure.between(hidden, f"{sentence}.", figures=figures)
-
-
-def _modelled(suicides: float, recorded: int) -> float:
-    """Suicides after redistribution, no finer than a model's figure deserves."""
-    return max(5 * round(significant(suicides, 3) / 5), recorded)
+    return Measure.between(hidden, f"{sentence}.", figures=figures, affected=doubtful)
 
 
 def _doubtful(unit: CountryYear) -> Bounds:
@@ -135,4 +122,4 @@ def suicide_estimate(unit: CountryYear) -> Measure:
         f"{number(expected)} ({shares(ratio)}){carried}."
     )
     figures = {"deaths": unit.stated(suicides), "of": expected}
-    return Measure.between(ratio, sentence, figures=figures)
+    return Measure.between(ratio, sentence, figures=figures, affected=suicides.gap(expected))

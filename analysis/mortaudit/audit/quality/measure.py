@@ -25,6 +25,8 @@ class Measure:
         sentence: What a finding would say.
         figures: The numbers behind the sentence.
         faults: Which parts fail, for a check of several, such as the series that break.
+        affected: The deaths that the fault bears on, where they can be counted.
+        base: For a share, the deaths that it is a share of.
         gravest: A cap on the severity, where the cause is known to be harmless.
     """
 
@@ -34,6 +36,8 @@ class Measure:
     sentence: str
     figures: Mapping[str, Any] = field(default_factory=dict)
     faults: tuple[Any, ...] = ()
+    affected: Bounds | None = None
+    base: Bounds | None = None
     gravest: Severity = "error"
 
     @staticmethod
@@ -67,6 +71,7 @@ class Rule:
     measure: str
     remedy: str
     ratio: bool = False
+    derived: bool = False
     above: Mapping[Severity, float] = field(default_factory=dict)
     below: Mapping[Severity, float] = field(default_factory=dict)
 
@@ -97,6 +102,8 @@ RULES = {
     name: Rule(name, **entry)
     for name, entry in tomllib.loads((DATA / "quality" / "checks.toml").read_text("utf-8")).items()
 }
+USES: dict[str, list[str]] = tomllib.loads((DATA / "quality" / "uses.toml").read_text("utf-8"))
+"""What data are used for, with the checks that bear on each use."""
 
 
 def share(value: float) -> str:

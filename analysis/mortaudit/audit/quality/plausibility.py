@@ -6,6 +6,9 @@ from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
+import numpy as np
+
+from mortaudit.audit.quality import adair_lopez
 from mortaudit.audit.quality.facts import CountryYear, portion
 from mortaudit.audit.quality.measure import NEEDS_FETCH, RULES, Measure, shares
 from mortaudit.codes import ages
@@ -62,7 +65,35 @@ def completeness(unit: CountryYear) -> Measure:
         f"Registered deaths number {unit.written(deaths)}, which is {shares(ratio)} of the UN's "
         f"estimate{dated} of {number(expected, 3)}."
     )
-    return Measure.between(ratio, sentence, figures={"deaths": unit.stated(deaths), "of": expected})
+    numbers = {"deaths": unit.stated(deaths), "of": expected}
+    return Measure.between(ratio, sentence, figures=numbers, affected=deaths.gap(expected))
+
+
+def completeness_modelled(unit: CountryYear) -> Measure:
+    """Completeness from the registered death rate, the share of old people and child mortality."""
+    if unit.under_five is None:
+        whose = "--under-five" if not unit.scope.national else "an estimate"
+        raise Unanswered(f"it needs {whose} for the mortality of children under five")
+    unit.require_everyone()
+    deaths = _all_deaths(unit, _FEWEST_DEATHS)
+    unit["by age"]  # Which says why there is no population.
+    layout, people = unit.people["by age"]
+    if ages.layout([65]) & layout != ages.layout([65]):
+        raise Unanswered("the deaths or the population lack ages")
+    old = people[np.array(ages.first_cells(layout)) >= ages.STARTS.index(65)].sum() / people.sum()
+    country, year = unit.scope.regions_of or unit.iso3, sum(unit.years) / 2
+    share = Bounds(
+        *(
+            adair_lopez.predicted(1000 * n / people.sum(), old, unit.under_five, year, country)
+            for n in (deaths.low, deaths.high)
+        )
+    )
+    sentence = (
+        f"For a population of these ages and this child mortality, the death rate suggests that "
+        f"{shares(share)} of deaths are registered."
+    )
+    missing = deaths * Bounds(1 / share.high - 1, 1 / share.low - 1)
+    return Measure.between(share, sentence, affected=missing)
 
 
 def ill_defined(unit: CountryYear) -> Measure:

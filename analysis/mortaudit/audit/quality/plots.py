@@ -34,21 +34,31 @@ class Drawn(NamedTuple):
     measure: str
 
 
+def ranked_countries(audit: Report) -> pd.DataFrame:
+    """By ``iso3``, gravest first: how many checks have each severity as their gravest finding."""
+    gravity = audit.figures.status.map({level: n for n, level in enumerate(SEVERITIES)})
+    worst = gravity.groupby([audit.figures.iso3, audit.figures.check]).max()
+    counts = {level: (worst == n).groupby("iso3").sum() for n, level in enumerate(SEVERITIES)}
+    return pd.DataFrame(counts).sort_values(list(SEVERITIES[::-1]), ascending=False, kind="stable")
+
+
 def overview(audit: Report) -> p9.ggplot:
-    """A grid of checks against the latest years, or against the countries with most findings."""
+    """A grid of checks against the latest years, or against the gravest countries."""
     rank = {
         status: n for n, status in enumerate(["not checked", "passed", "undecided", *SEVERITIES])
     }
     rows = audit.figures.astype({"year": int}).assign(rank=audit.figures.status.map(rank))
     if rows.iso3.nunique() > 1:
         rows = rows.sort_values("rank").drop_duplicates(["iso3", "check"], keep="last")
-        shown = rows.groupby("iso3")["rank"].sum().nlargest(MOST_COLUMNS).index
+        shown = list(ranked_countries(audit).index[:MOST_COLUMNS])
         rows = rows[rows.iso3.isin(shown)].assign(column=rows.iso3)
+        order = shown
     else:
         many = rows.year.nunique() > 6
         rows = rows[rows.year.isin(np.unique(rows.year)[-MOST_COLUMNS:])]
         rows = rows.assign(column=[f"’{y % 100:02}" if many else str(y) for y in rows.year])
-    rows["column"] = pd.Categorical(rows.column, rows.sort_values(["iso3", "year"]).column.unique())
+        order = list(rows.sort_values("year").column.unique())
+    rows["column"] = pd.Categorical(rows.column, order)
     titles = [check.title for check in RULES.values()]
     rows = rows.assign(
         title=pd.Categorical([RULES[name].title for name in rows.check], titles[::-1]),
@@ -69,8 +79,8 @@ def overview(audit: Report) -> p9.ggplot:
 
 
 def of_check(audit: Report, name: str) -> Drawn:
-    """The plot of a check. One that shows a single country-year shows its gravest finding."""
-    found = audit.checks_failed.get(name)
+    """The plot of a check. One that shows a single country-year shows its first finding."""
+    found = [one for one in audit.checks_failed.get(name, []) if "region" not in one.figures]
     unit = next(u for u in reversed(audit.units) if not found or u.where == found[0].where)
     if found and name == "series_break":
         return _series(unit, found[0].figures["causes"][0])
@@ -79,14 +89,19 @@ def of_check(audit: Report, name: str) -> Drawn:
     check, rows = RULES[name], audit.figures[audit.figures.check == name]
     rows = rows.astype({"year": int})
     rows = rows.assign(where=[one.where for one in audit.units])[rows.status != "not checked"]
-    others = peers.of(unit.iso3, name)
+    others = peers.of(unit.iso3, name) if len(audit.countries) == 1 else None
     measure = check.measure + (f"; peers are {others.name}" if others else "")
     if rows.iso3.nunique() == 1 and rows.lower.count() > MOST_BARS:
         plot = _over_years(rows, check, others)
     else:
         grave = rows.status.map({level: n for n, level in enumerate(SEVERITIES)}).fillna(-1)
-        ranked = rows.assign(grave=grave).sort_values(["grave", "year"], ascending=False)
-        rows = rows.loc[ranked.head(MOST_BARS).index.sort_values()]
+        size = rows.value.fillna(rows.lower) * (-1 if check.below else 1)
+        ranked = rows.assign(grave=grave, size=size if rows.iso3.nunique() > 1 else 0)
+        ranked = ranked.sort_values(["grave", "size", "year"], ascending=False)
+        if rows.iso3.nunique() > 1:
+            rows = ranked.drop_duplicates("iso3").head(MOST_BARS)
+        else:
+            rows = ranked.head(MOST_BARS).sort_index()
         plot = _bars(rows, check, others)
         measure += _PALE * bool((rows.value.isna() & (rows.lower < rows.upper)).any())
     figures = rows[["value", "lower", "upper"]].map(lambda value: significant(value, 3))

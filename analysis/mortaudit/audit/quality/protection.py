@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 
-import numpy as np
-
 from mortaudit.audit.quality.facts import CountryYear, Setting
 from mortaudit.audit.quality.measure import Grade
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds, rounded
@@ -26,7 +24,6 @@ def protected(
             counts=counts,
             codes={check: _common(codes) for check, codes in unit.codes.items()},
             lines={},
-            redistributed=_redistributed(counts) if "strata" in counts else None,
             series=series[unit.iso3],
             rounded=True,
             grades=grades.get(unit, {}),
@@ -38,16 +35,3 @@ def _common(codes: Mapping[str, Bounds]) -> dict[str, Bounds]:
     """A list of rare codes would count their deaths, and say what each died of."""
     counts = {code: rounded(codes[code].low) for code in sorted(codes)}
     return {code: count for code, count in counts.items() if count.low >= SMALLEST_SHOWN}
-
-
-def _redistributed(counts: Mapping[str, Bounds]) -> Bounds:
-    """Bounds on what ``audit.redistribution`` gives. A guess at each small cell would bias it."""
-    suicides, undetermined, injuries, vague, defined = (counts["strata"][n] for n in range(5))
-    from_undetermined = undetermined * suicides.among(injuries)
-    share = (suicides + from_undetermined) / defined
-    from_vague = vague * Bounds(share.low, np.minimum(share.high, 1))
-    total = counts["suicide"]
-    for cause, cells in {"undetermined": from_undetermined, "ill_defined": from_vague}.items():
-        added = cells.sum()  # Not every small cell can be at its most at once.
-        total += Bounds(added.low, min(added.high, counts[cause].high))
-    return total

@@ -26,7 +26,9 @@ def totals(unit: CountryYear) -> Measure:
     size = unit.stated(gap)
     figures = {"gap": size and (size if above else -size), "of": unit.stated(unit["held"])}
     gravest = "note" if hidden else "error"
-    return Measure.between(gap / unit["held"], sentence, figures=figures, gravest=gravest)
+    return Measure.between(
+        gap / unit["held"], sentence, figures=figures, affected=gap, gravest=gravest
+    )
 
 
 def age_format(unit: CountryYear) -> Measure:

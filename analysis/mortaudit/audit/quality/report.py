@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.audit.quality.measure import RULES
+from mortaudit.audit.quality.regions import Regions
 from mortaudit.core import frames
 from mortaudit.core.check import NOT_CHECKED
 from mortaudit.core.finding import SEVERITIES, Finding
@@ -19,6 +20,12 @@ from mortaudit.core.years import Window
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def by_deaths_affected(finding: Finding) -> tuple:
+    """What orders findings. One that only restates others follows those that can be counted."""
+    deaths = 0 if RULES[finding.check].derived else finding.figures["affected"] or 0
+    return -deaths, -SEVERITIES.index(finding.severity)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -36,6 +43,7 @@ class Report:
     units: Sequence[CountryYear]
     figures: pd.DataFrame = Table()
     findings: tuple[Finding, ...]
+    regions: Regions | None
     notes: tuple[str, ...]
 
     @property
@@ -60,12 +68,9 @@ class Report:
 
     @cached_property
     def checks_failed(self) -> dict[str, list[Finding]]:
-        """The findings of each check that has any. Gravest come first, and then the latest."""
-        order = {unit.where: unit.year for unit in self.units}
+        """The findings of each check that has any. Those that affect most deaths come first."""
         by_check = defaultdict(list)
-        for finding in sorted(
-            self.findings, key=lambda one: (-SEVERITIES.index(one.severity), -order[one.where])
-        ):
+        for finding in self.findings:
             by_check[finding.check].append(finding)
         return dict(by_check)
 

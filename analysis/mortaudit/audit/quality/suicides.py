@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from mortaudit.audit.quality.report import Report
+from mortaudit.causes.deaths import Deaths, deaths
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds, rounded
 from mortaudit.core.words import period
 from mortaudit.core.years import Window
 from mortaudit.counts import rates, trends
-from mortaudit.counts.deaths import Deaths, deaths
 from mortaudit.sources.dataset import Dataset
 
+SELF_HARM = "Self-harm"
 TREND_YEARS = 10
 REGION_YEARS = 3
 MOST_REGIONS = 500
@@ -44,7 +45,7 @@ class Trend:
 class Suicides:
     """Tables in the columns of ``deaths``. Those of a protected audit come from rounded counts.
 
-    They then have no standardised rate, and bounds in place of each modelled rate and share.
+    They then have no standardised rate, and bounds in place of each share.
     """
 
     years: pd.DataFrame
@@ -52,18 +53,15 @@ class Suicides:
     regions: pd.DataFrame | None
 
 
-def gather(data: Dataset, report: Report) -> Suicides | None:
-    """The tables of an audit of one country; None for several, or if its suicides are unknown."""
-    if len(report.countries) > 1:
-        return None
+def gather(data: Dataset, report: Report, causes: pd.DataFrame) -> Suicides | None:
+    """One country's tables, given its corrected ``causes``; None if its suicides are unknown."""
     count = partial(_count, partial(deaths, source=data, country=report.countries[0]), report)
     table = count("suicide", "year", report.years)
     table = table[table.deaths_min.notna()]
     if table.empty:
         return None
     table = table.assign(period=[period(*data.periods.get(y, (y, y))) for y in table.year])
-    if report.protected:
-        table = _with_redistribution(table, report)
+    table = _with_correction(table, causes)
     first, last = report.years
     regions = data.slices.filter(iso3=report.countries[0])["region"]
     regional = report.own and 1 < regions.n_unique() <= MOST_REGIONS and "" not in regions
@@ -78,9 +76,8 @@ def _count(
     tabulate: Callable[..., Deaths], report: Report, cause: str, by: str, years: Window
 ) -> pd.DataFrame:
     """The only way in which this module reads the data."""
-    if report.protected:
-        return _rounded(tabulate(cause, by, years=years).table)
-    return tabulate(cause, by, years=years, redistribute=cause == "suicide").table
+    table = tabulate(cause, by, years=years).table
+    return _rounded(table) if report.protected else table
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:
@@ -105,13 +102,18 @@ def _rounded(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _with_redistribution(table: pd.DataFrame, report: Report) -> pd.DataFrame:
-    after = {unit.year: unit.redistributed or Bounds.exact(np.nan) for unit in report.units}
+def _with_correction(table: pd.DataFrame, causes: pd.DataFrame) -> pd.DataFrame:
+    suicides = causes[causes["cause"] == SELF_HARM][["year", "corrected", "lower", "upper"]]
+    table = table.merge(suicides.astype({"year": int}), how="left")
     people = table.population.astype(float)
     per_person = rates.PER / people.where(people > 0)
+    names = {"corrected": "corrected", "lower": "corrected_lower", "upper": "corrected_upper"}
+    table = table.rename(columns=names).astype(dict.fromkeys(names.values(), float))
     return table.assign(
-        redistributed_rate_min=[after[year].low for year in table.year] * per_person,
-        redistributed_rate_max=[after[year].high for year in table.year] * per_person,
+        **{
+            name.replace("corrected", "corrected_rate"): table[name] * per_person
+            for name in names.values()
+        }
     )
 
 

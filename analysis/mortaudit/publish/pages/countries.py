@@ -40,5 +40,5 @@ def build(facts: Facts) -> Page:
         data=facts.coverage.data,
         map=world_map.figure(page, facts.coverage),
         table=page.table("countries", cells, caption=caption, sort_by=keys),
-        script=page.script("countries.js"),
+        script=page.script("countries.js") + page.script("sorting.js"),
     )

@@ -5,20 +5,21 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from mortaudit.audit.quality import peers, plots
-from mortaudit.audit.quality.audit import Quality, shown
+from mortaudit.audit.quality import peers, plots, vague_codes
+from mortaudit.audit.quality.audit import Quality, Shown, shown
 from mortaudit.audit.quality.measure import RULES
 from mortaudit.audit.quality.report import Report
-from mortaudit.audit.quality.suicides import Suicides
 from mortaudit.core.disclosure import SMALLEST_SHOWN, STEP
 from mortaudit.core.progress import bar
 from mortaudit.core.result import finding_columns
 from mortaudit.core.words import counted, number, period
 from mortaudit.publish import quarto
 from mortaudit.publish.page import Download, Page
-from mortaudit.publish.pages import quality_rates
+from mortaudit.publish.pages import quality_brief, quality_causes, quality_places, quality_rates
 
+TITLE = "Audit of death records"
 _MEANINGS = {
+    "affected": "The deaths that it bears on, where they can be counted",
     "iso3": "The country",
     "year": "The year, or the last of a pooled period",
     "where": "The country and period",
@@ -38,17 +39,19 @@ _MEANINGS = {
 
 
 def write(audit: Quality, out: Path) -> Path:
-    """Write an audit as one HTML file that holds its charts and data."""
-    return quarto.render_file(build(audit), out)
+    """Write an audit as a PDF, or as one HTML file that holds its charts and data."""
+    return quarto.render_file(build(audit, pdf=out.suffix.lower() == ".pdf"), out)
 
 
-def build(audit: Quality) -> Page:
+def build(audit: Quality, pdf: bool = False) -> Page:
     """The page, filled."""
-    return _filled(*shown(audit))
+    return _filled(shown(audit), Page("quality", standalone=True, pdf=pdf, title=TITLE))
 
 
-def _filled(audit: Report, suicides: Suicides | None) -> Page:
-    page, failed, countries = Page("quality", standalone=True), audit.checks_failed, audit.countries
+def _filled(parts: Shown, page: Page) -> Page:
+    audit, suicides = parts.report, parts.suicides
+    failed, countries, last = audit.checks_failed, audit.countries, audit.units[-1]
+    one = len(countries) == 1
     place = audit.units[0].area if len(countries) == 1 else counted(len(countries), "area")
     subject = f"{place}, {period(*audit.years)}"
     how = "with counts rounded" if audit.protected else "as recorded"
@@ -59,6 +62,16 @@ def _filled(audit: Report, suicides: Suicides | None) -> Page:
     return page.fill(
         audit=audit,
         subject=subject,
+        brief=quality_brief.build(page, audit) if one else None,
+        countries="" if one else quality_places.countries(page, audit),
+        regions=audit.regions and quality_places.regions(page, audit, audit.regions),
+        most_rows=quality_places.MOST_ROWS,
+        garbage=quality_causes.garbage(page, last) if one else "",
+        levels=vague_codes.LEVELS,
+        causes=one and quality_causes.leading_causes(page, last, parts.causes, source),
+        uncorrected=parts.uncorrected,
+        suicides=suicides and quality_rates.in_a_sentence(suicides, last),
+        script="" if page.pdf else page.script("sorting.js") + page.script("filter.js"),
         checks=RULES,
         failed=failed,
         step=STEP,
@@ -73,22 +86,26 @@ def _filled(audit: Report, suicides: Suicides | None) -> Page:
             source=source,
             data=figures,
         ),
-        latest=_latest(page, audit) if len(countries) == 1 else "",
+        latest=_latest(page, audit) if one else "",
         charts={
             name: _chart(page, audit, name, source)
             for name in bar(failed, label="Drawing the findings", unit="chart")
+            if any("region" not in finding.figures for finding in failed[name])
         },
-        findings=page.download("findings", findings, "The findings"),
+        findings="" if page.pdf else page.download("findings", findings, "The findings"),
         rates=suicides and quality_rates.build(page, suicides, audit.protected, source),
     )
 
 
 def _download(table: pd.DataFrame) -> Download:
+    if "check" in table:
+        table = table.assign(check=[RULES[name].title for name in table["check"]])
     return Download(table, {name: _MEANINGS[name] for name in table})
 
 
 def _chart(page: Page, audit: Report, name: str, source: str) -> Markup:
     drawn, found = plots.of_check(audit, name), audit.checks_failed[name]
+    found = [finding for finding in found if "region" not in finding.figures]
     extent = f" in {number(len(found))} of {counted(len(audit.units), 'country-year')}"
     return page.figure(
         name.replace("_", "-"),

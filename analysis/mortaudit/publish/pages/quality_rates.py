@@ -8,6 +8,7 @@ import plotnine as p9
 from markupsafe import Markup
 
 from mortaudit.audit.quality import plots
+from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.audit.quality.measure import shares, span
 from mortaudit.audit.quality.suicides import Suicides, Trend
 from mortaudit.core import disclosure, theme
@@ -26,9 +27,12 @@ _MEANINGS = {
     "rate_lower": "The lower limit of its interval",
     "rate_upper": "The upper limit of its interval",
     "asr": "The rate, standardised to WHO's standard population",
-    "redistributed_rate": "The crude rate after redistribution; modelled",
-    "redistributed_rate_min": "The crude rate after redistribution, at least; modelled",
-    "redistributed_rate_max": "The crude rate after redistribution, at most; modelled",
+    "corrected": "Suicides once vague causes are shared out; modelled",
+    "corrected_lower": "The lower limit of its interval",
+    "corrected_upper": "The upper limit of its interval",
+    "corrected_rate": "The same per 100,000; modelled",
+    "corrected_rate_lower": "The lower limit of its interval",
+    "corrected_rate_upper": "The upper limit of its interval",
     "ill_defined_share": "Among all deaths; empty if known only within bounds",
     "ill_defined_share_min": "That share, at least",
     "ill_defined_share_max": "That share, at most",
@@ -51,11 +55,11 @@ def build(page: Page, suicides: Suicides, rounded: bool, source: str) -> Rates:
     """The section for an audit of one country, whose counts may be ``rounded``."""
     download = _download(suicides.years)
     cells = _cells(download.table, "period", "Year", rounded)
-    caption = "Suicides, with rates per 100,000 and the crude rate's 95% interval"
+    caption = "Suicides, with rates per 100,000 and 95% intervals"
     return Rates(
         years=page.table("suicides", cells, caption=caption, data=download),
         denominator="; ".join(suicides.years.denominator.dropna().unique()),
-        chart=_chart(page, download, rounded, source),
+        chart=_chart(page, download, source),
         unplaced=suicides.regions is not None and NO_REGION in set(suicides.regions.region),
         trends=list(filter(None, map(_trend, suicides.trends))),
         regions="" if suicides.regions is None else _regions(page, suicides.regions, rounded),
@@ -95,49 +99,42 @@ def _cells(table: pd.DataFrame, key: str, heading: str, rounded: bool) -> pd.Dat
     }
     if "asr" in table:
         cells["Standardised"] = list(map(_decimals, table.asr, table.asr, strict=True))
-    if not table.filter(like="redistributed_rate").columns.empty:
-        cells["Redistributed"] = list(map(_decimals, *_redistributed(table), strict=True))
+    if "corrected" in table and table.corrected_upper.count():
+        ends = table.corrected, table.corrected_lower, table.corrected_upper
+        cells["Corrected"] = list(map(modelled, *ends, strict=True))
     return pd.DataFrame(cells)
 
 
-def _redistributed(table: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    """The least and most that the rate after redistribution can be."""
-    if "redistributed_rate" in table:
-        return table.redistributed_rate, table.redistributed_rate
-    return table.redistributed_rate_min, table.redistributed_rate_max
+def modelled(deaths: float, lower: float, upper: float) -> str | None:
+    """``5,200 (4,600 to 5,900)``, no finer than a model's figure deserves."""
+    if pd.isna(upper):
+        return None
+    ends = f"{number(lower, 2)} to {number(upper, 2)}"
+    return ends if pd.isna(deaths) else f"{number(round(deaths), 2)} ({ends})"
 
 
-def _chart(page: Page, data: Download, rounded: bool, source: str) -> Markup | str:
-    least, most = _redistributed(data.table)
-    rows = data.table.astype({"year": int}).assign(least=least, most=most)
-    rows = rows.dropna(subset=["rate_upper", "most"])
+def _chart(page: Page, data: Download, source: str) -> Markup | str:
+    rows = data.table.astype({"year": int}).dropna(subset=["rate_upper", "corrected_rate_upper"])
     if len(rows) < 2:
         return ""
-    last = rows.iloc[-1]
+    last, beside = rows.iloc[-1], "year + 0.15"
+    corrected = p9.aes(beside, ymin="corrected_rate_lower", ymax="corrected_rate_upper")
     plot = (
         p9.ggplot(rows, p9.aes("year", "rate"))
         + p9.geom_linerange(p9.aes(ymin="rate_lower", ymax="rate_upper"), color=theme.BLUE)
         + p9.geom_point(color=theme.BLUE, size=2.5, na_rm=True)
+        + p9.geom_errorbar(corrected, color=theme.MAROON, width=0.2, size=0.8)
     )
-    if rounded:
-        bounds = p9.aes("year + 0.15", ymin="least", ymax="most")
-        plot += p9.geom_errorbar(bounds, color=theme.MAROON, width=0.2, size=0.8)
-        key = "Plain lines are recorded, as intervals; capped lines are modelled, as ranges."
-    else:
-        plot += p9.geom_point(p9.aes(y="least"), shape="x", size=3.5, color=theme.MAROON)
-        key = "Dots are recorded, with intervals; crosses are modelled."
-    recorded = _decimals(last.rate, last.rate) or _decimals(last.rate_lower, last.rate_upper)
     title = (
-        f"In {last.period} the recorded rate is {recorded}, and "
-        f"{_decimals(last.least, last.most)} after redistribution"
+        f"In {last.period} the rate is {_decimals(last.rate_lower, last.rate_upper)} as recorded, "
+        f"and {_decimals(last.corrected_rate_lower, last.corrected_rate_upper)} once corrected"
     )
-    if pd.isna(last.rate):  # An interval of chance is not to be set against a range of rounding.
-        title = f"In {last.period} the recorded rate has an interval of {recorded}"
     return page.figure(
         "rates",
         plots.by_year(plot, rows.year),
         title=title,
-        subtitle=f"Suicides per 100,000. {key}",
+        subtitle="Suicides per 100,000, with intervals. Plain lines are recorded; capped lines are "
+        "corrected.",
         description=f"{title}. The table below has every year.",
         source=source,
         data=data,
@@ -175,4 +172,17 @@ def _regions(page: Page, table: pd.DataFrame, rounded: bool) -> Markup:
         f"Suicides by region in {table.years.mode()[0]}, with yearly rates per 100,000, and the "
         "ill-defined share of all deaths"
     )
-    return page.table("regions", cells, caption=caption, data=download)
+    return page.table("suicides-by-region", cells, caption=caption, data=download)
+
+
+def in_a_sentence(suicides: Suicides, unit: CountryYear) -> str:
+    """The suicides of one year, as recorded and once corrected; nothing if they cannot be."""
+    rows = suicides.years[suicides.years.year == unit.year].dropna(subset="corrected_upper")
+    if rows.empty:
+        return ""
+    row = rows.iloc[0]
+    return (
+        f"Recorded suicides number {unit.written(Bounds(row.deaths_min, row.deaths_max))}. Once "
+        "vague causes are shared out, they are estimated at "
+        f"{modelled(row.corrected, row.corrected_lower, row.corrected_upper)}."
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,12 +10,13 @@ import polars as pl
 from mortaudit.core.words import counted, listing
 from mortaudit.sources.dataset import Reading
 from mortaudit.sources.own import axes, cells
-from mortaudit.sources.own.cause_labels import NO_CODE
+from mortaudit.sources.own.age_labels import Band
+from mortaudit.sources.own.cause_labels import NO_CODE, Cause
 from mortaudit.sources.own.entries import Entries, heights, hidden_deaths
 from mortaudit.sources.own.table import Column, combined, spread
 
 TOTAL_ROW = "a total, checked against its parts"
-_PLACE = ["iso3", "year", "line"]
+_PLACE = ["iso3", "year", "region", "line"]
 
 
 def reading(read: Entries, mismatches: pl.DataFrame | None, in_full: bool) -> Reading:
@@ -30,6 +32,8 @@ def reading(read: Entries, mismatches: pl.DataFrame | None, in_full: bool) -> Re
         uncoded=_named(read.line_up(_uncoded(read)), read).select(_PLACE),
         duplicates=_duplicates(read, in_full),
         mismatches=None if mismatches is None else _differing(read, mismatches),
+        entries=partial(_described, read) if in_full else None,
+        cells=table.cells_of if in_full else None,
         hides=bool(hidden_deaths(read.layout)),
     )
     return told(table.name, account, *_slips(read))
@@ -61,14 +65,40 @@ def _uncoded(read: Entries) -> np.ndarray:
 
 
 def _named(rows: pl.DataFrame, read: Entries) -> pl.DataFrame:
-    """Add ``iso3``, ``line`` and ``year``, which for a total over years is the last."""
+    """Add ``iso3``, ``region``, ``line`` and ``year``, which for a total over years is the last."""
     countries = pl.Series([None, *read.axes["country"].values[1:]], dtype=pl.String)
     last_years = [window[1] for window in read.axes["year"].values[1:]]
     return rows.with_columns(
         iso3=countries.gather(rows["country"]),
         year=pl.Series([max(last_years), *last_years], dtype=pl.Int32).gather(rows["year"]),
+        region=_names(read, "region", str).cast(pl.String).gather(rows["region"]),
         line=read.cells.table.lines(rows["row"].to_numpy()),
     ).sort("row")
+
+
+def _names(read: Entries, axis: str, kind: type, part: str = "") -> pl.Series:
+    """What each node of an axis means, or one ``part`` of that; null for a total or unknown."""
+    values = [value if isinstance(value, kind) else None for value in read.axes[axis].values]
+    return pl.Series([value and getattr(value, part, value) for value in values], strict=False)
+
+
+def _described(read: Entries) -> pl.DataFrame:
+    """See ``Reading.entries``."""
+    deaths = np.ones(len(read.cells)) if read.cells.low is None else read.cells.low
+    is_total = np.any([axis.heights[axis.ids] > 0 for axis in read.axes.values()], axis=0)
+    chosen = np.flatnonzero((deaths > 0) & ~(is_total & (not is_total.all())))
+    parts: dict[str, tuple] = {
+        "sex": ("sex", str),
+        "first_age": ("age", Band, "start"),
+        "end_age": ("age", Band, "end"),
+        "revision": ("cause", Cause, "revision"),
+        "cause": ("cause", Cause, "text"),
+    }
+    labels = {
+        name: _names(read, *part).gather(read.axes[part[0]].ids[chosen])
+        for name, part in parts.items()
+    }
+    return _named(read.line_up(chosen).with_columns(**labels), read)
 
 
 def _duplicates(read: Entries, in_full: bool) -> pl.DataFrame | None:

@@ -82,8 +82,8 @@ class Entries:
         return pl.concat(map(rows.with_columns, periods)).unique()
 
     def line_up(self, rows: np.ndarray) -> pl.DataFrame:
-        """The ``country``, ``year`` and ``row`` of the entries with these numbers."""
-        nodes = {key: self.axes[key].nodes[self.axes[key].column.codes[rows]] for key in UNIT}
+        """The nodes of ``PLACE``, and the ``row``, of the entries with these numbers."""
+        nodes = {key: self.axes[key].nodes[self.axes[key].column.codes[rows]] for key in PLACE}
         return pl.DataFrame(nodes | {"row": self.cells.positions(rows)})
 
 

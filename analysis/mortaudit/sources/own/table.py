@@ -312,6 +312,20 @@ class Table:
         firsts = np.array([part.sheet.line(part.header.stop) for part in self.parts])
         return np.asarray(rows + (firsts - starts[:-1])[np.searchsorted(starts, rows, "right") - 1])
 
+    def cells_of(self, rows: np.ndarray) -> pl.DataFrame:
+        """Some rows, in rising order, as written; with their file if there are several."""
+        starts, frames = np.cumsum([0, *self._lengths]), []
+        for part, (start, end) in zip(self.parts, pairwise(starts), strict=True):
+            cells = part.sheet.scan(part.header.stop, len(part.headers))
+            mine = pl.int_range(pl.len()).is_in(
+                (rows[(start <= rows) & (rows < end)] - start).tolist()
+            )
+            named = {name: pl.col(str(n)) for n, name in enumerate(part.headers)}
+            file = {FILE: pl.lit(f"{part.sheet.file} {part.sheet.name}".strip())}
+            columns = file | named if len(self.parts) > 1 else named
+            frames.append(grid.collect(part.sheet, cells.filter(mine).select(**columns)))
+        return pl.concat(frames, how="diagonal")
+
     def place(self, row: int) -> str:
         """``line 7``, with its file and sheet if there are several."""
         sheet = self.parts[int(np.searchsorted(np.cumsum(self._lengths), row, "right"))].sheet

@@ -1,0 +1,46 @@
+"""The chart of leading causes. Importing this loads plotnine."""
+
+from collections.abc import Sequence
+from textwrap import fill
+
+import pandas as pd
+import plotnine as p9
+
+from mortaudit.core import theme
+from mortaudit.core.errors import InputError
+from mortaudit.inference.forest import few_breaks
+
+MAX_PANELS = 6
+
+
+def leading(table: pd.DataFrame, by: Sequence[str], top: int) -> p9.ggplot:
+    """For each group's first causes, ``recorded_min`` beside ``corrected`` and its interval."""
+    figures = dict.fromkeys(["recorded_min", "corrected", "lower", "upper"], float)
+    rows = table.astype(figures).dropna(subset="recorded_min")
+    if rows.empty:
+        raise InputError("There is nothing to plot, since every count is unknown; see the table.")
+    varying = [key for key in by if rows[key].nunique() > 1]
+    rows["panel"] = rows[varying].astype(str).agg(", ".join, axis=1) if varying else ""
+    if (panels := rows["panel"].nunique()) > MAX_PANELS:
+        raise InputError(f"{panels} groups are too many to plot; ask for {MAX_PANELS} or fewer.")
+    rows = rows.groupby("panel", sort=False).head(top)
+    rows["panel"] = pd.Categorical(rows["panel"], rows["panel"].unique())
+    rows["place"] = pd.Categorical(range(len(rows)), range(len(rows))[::-1])
+    names = [fill(name, 28, max_lines=2) for name in rows["cause"]]
+    kinds = {"recorded_min": "Recorded", "corrected": "Corrected"}
+    points = rows.melt(["place", "panel"], list(kinds)).dropna().replace({"variable": kinds})
+    order = [kind for kind in kinds.values() if kind in set(points["variable"])]
+    interval = p9.aes(x="lower", xend="upper", yend="place")
+    chart = (
+        p9.ggplot(rows, p9.aes(y="place"))
+        + p9.geom_segment(interval, color=theme.MAROON, size=0.9, na_rm=True)
+        + p9.geom_point(p9.aes(x="value", color="variable", shape="variable"), points, size=2.8)
+        + p9.scale_color_manual([theme.BLUE, theme.MAROON], limits=order)
+        + p9.scale_shape_manual(["o", "D"], limits=order)
+        + p9.scale_y_discrete(labels=lambda places: [names[place] for place in places])
+        + p9.scale_x_continuous(labels=theme.count_labels, breaks=few_breaks, expand=(0, 0, 0.1, 0))
+        + p9.expand_limits(x=0)
+        + p9.labs(x="Deaths", y="")
+        + theme.theme(min(24, 1.1 + 0.4 * len(rows) + 0.3 * len(varying) * panels))
+    )
+    return chart + p9.facet_wrap("panel", ncol=1, scales="free") if varying else chart
