@@ -35,7 +35,7 @@ success, 1 for a finding at or above `--fail-on`, and 2 for bad input or work th
 | `.csv`, `.json` | the table, as `--format` prints it |
 | `.xlsx` | a workbook with the table and its notes. Text stays text, and is never a formula |
 | `.svg`, `.png`, `.pdf` | the result's plot; the table is printed |
-| `.html` | the audit as one page |
+| `.html` | the audit as one page. For `quality`, `.pdf` is that page too |
 | `.txt`, `.log`, `.out` or none | whatever `--format` asks for |
 
 A `--format` that contradicts the ending is refused, and so is the ending of any other format, such

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from mortaudit import validate
 from mortaudit.suicide import scores
 
 HOLDOUTS = {
@@ -48,9 +49,24 @@ def suicide():
     )
 
 
+def causes():
+    columns = {
+        "state": ("State", "{}"),
+        "deaths": ("Deaths", "{:,}"),
+        "error_left_out": ("Error of the valid deaths' mix", "{:.3f}"),
+        "error_unlearned": ("Of step 1 alone", "{:.3f}"),
+        "error": ("Of the correction", "{:.3f}"),
+    }
+    scored = validate(holdout="investigations").table
+    rows = [
+        [form.format(row[c]) for c, (_, form) in columns.items()] for _, row in scored.iterrows()
+    ]
+    return table([title for title, _ in columns.values()], rows)
+
+
 def pages():
     """Each page's text, with its table written anew between the markers."""
-    for name, write in {"methods-suicide.md": suicide}.items():
+    for name, write in {"methods-suicide.md": suicide, "leading-causes.md": causes}.items():
         page = Path(__file__).with_name(name)
         marked = r"(?s)(?<=<!-- scores.py -->).*(?=<!-- end -->)"
         yield page, re.sub(marked, f"\n{write()}\n", page.read_text())

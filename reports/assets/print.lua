@@ -11,11 +11,20 @@ function Link(link)
   return link.target:match("^https:") and link or link.content
 end
 
--- Tables take the page's width, with room for the names of their rows.
+-- Tables take the page's width, which columns share by the length of their cells.
 function Table(tbl)
-  local shares = #tbl.colspecs + 1.5
-  for position, column in ipairs(tbl.colspecs) do
-    column[2] = (position == 1 and 2.5 or 1) / shares
+  local widths, total = {}, 0
+  local function widen(rows, most)
+    for _, row in ipairs(rows) do
+      for position, cell in ipairs(row.cells) do
+        local length = math.min(utf8.len(pandoc.utils.stringify(cell.contents)), most)
+        widths[position] = math.max(widths[position] or 0, length + 3)
+      end
+    end
   end
+  widen(tbl.head.rows, 12)
+  widen(tbl.bodies[1].body, 34)
+  for _, width in ipairs(widths) do total = total + width end
+  for position, column in ipairs(tbl.colspecs) do column[2] = widths[position] / total end
   return tbl
 end

@@ -45,10 +45,10 @@ def test_a_note_says_why_a_figure_is_empty(store_rows):
         row("NOR", 1965, c, 30, s, "07A", cells=ageless) for c in ("A000", "A148") for s in (1, 2)
     ]
     store_rows(rows + country_year("DNK", 2021, COUNTS))
-    asr, redistributed = ma.deaths("suicide", redistribute=True).notes[-2:]
+    asr, _, redistributed = ma.deaths("suicide", redistribute=True).notes[-3:]
     assert asr.startswith("There is no `asr` for Norway (1965): over 20% of the deaths")
     assert redistributed.startswith("There is no redistributed figure for Norway (1965)")
-    assert not ma.deaths("suicide", country="DNK", redistribute=True).notes
+    assert not ma.deaths("suicide", country="DNK").notes
 
 
 def test_ages_may_be_text(store_rows):

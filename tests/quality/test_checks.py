@@ -60,6 +60,7 @@ FAULTS = {
     "impossible_age": lambda r: recoded(r, some(r, 0.2, r.age < 1), "X70"),
     "not_underlying": lambda r: recoded(r, some(r, 0.001), "S06.9"),
     "completeness": lambda r: r[some(r, 0.7)],
+    "completeness_modelled": lambda r: r[some(r, 0.4)],
     "ill_defined": lambda r: recoded(r, some(r, 0.11, disease(r)), "R99"),
     "ill_defined_wide": lambda r: recoded(r, some(r, 0.3, disease(r)), "I509"),
     "usability": lambda r: recoded(r, some(r, 0.45, disease(r)), "I509"),

@@ -39,7 +39,9 @@ def downloads(page):
 
 
 def regions(page):
-    return next(table for table in downloads(page) if "region" in table).set_index("region")
+    return next(
+        table for table in downloads(page) if {"region", "deaths_min"} <= {*table}
+    ).set_index("region")
 
 
 def test_the_page_needs_no_other_file(page):

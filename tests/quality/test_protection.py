@@ -17,7 +17,7 @@ import pytest
 
 import mortaudit
 from mortaudit.audit.quality import audit as auditing
-from mortaudit.audit.quality import protection, suicides
+from mortaudit.audit.quality import corrected, protection, suicides
 from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.core.disclosure import Bounds
 from mortaudit.publish.pages import quality as quality_page
@@ -25,14 +25,13 @@ from mortaudit.sources.dataset import Dataset, Reading
 
 SEEDS = range(20)
 AGES = ["0-4", "5-14", "15-24", "25-34", "35-44", "45-54", "55-64", "65-74", "75+"]
-WIDER_AGES = {"35-44": "25-34", "55-64": "45-54"}
+BROAD_AGES = {"25-34": "15-24", "35-44": "15-24", "55-64": "45-54", "75+": "65-74"}
 SHARES = {"I21": 50, "C34": 25, "I50": 5, "R99": 6, "V89": 4, "X70": 3, "X84": 0.5, "Y20": 0.7}
 SHARES |= {"Y34": 0.3, "X59": 0.5, "C61": 0.3, "S06": 0.2, "T71": 0.2, "C28": 0.1}
 SUICIDE, UNDETERMINED = {"X70", "X84"}, {"Y20", "Y34"}
 GROUPS = [SUICIDE, UNDETERMINED, {"V89", "X59", *SUICIDE, *UNDETERMINED}, {"S06", "T71"}]
 GROUPS += [{"R99", "I50", *UNDETERMINED}, set(SHARES)]
-GROUPS += [{code} for code in ("R99", "X84", "Y34", "X59", "S06", "T71", "C28")]
-STRATA = [SUICIDE, UNDETERMINED, {"V89", "X59"}, {"R99"}, set(SHARES) - {"R99"}]
+GROUPS += [{"X59", "Y34"}]
 
 
 def bins(counts):
@@ -45,17 +44,19 @@ def margins(cells):
     def by(keys, among=True):
         return np.where(among, cells.groupby(keys).ngroup(), -1)
 
-    wider = cells.age.replace(WIDER_AGES)
+    broad = cells.age.replace(BROAD_AGES)
     recent = cells.year > cells.year.max() - 3
-    yield from (by("year", cells.cause.isin(group)) for group in GROUPS)
-    yield from (by(["year", "sex", wider], cells.cause.isin(group)) for group in STRATA)
-    yield from (by("region", recent & cells.cause.isin(g)) for g in (SUICIDE, {"R99"}, SHARES))
-    yield from (by(["year", key]) for key in ("age", "sex"))
-    yield by(["year", "sex", "age"])
-    yield by(["year", "age"], cells.sex != "unknown")
-    yield by("year", (cells.cause == "C61") & (cells.sex == "female"))
     young = cells.cause.isin(SUICIDE) & (cells.age == "0-4")
-    yield from (by("year", young), by(["year", "cause"], young))
+    yield from (by("region", recent & cells.cause.isin(g)) for g in (SUICIDE, {"R99"}, SHARES))
+    yield by(["year", "sex", broad, "cause"])
+    yield by(["year", "sex", broad], cells.cause.isin({"S06", "T71"}))
+    for place in (["year"], ["year", "region"]):
+        yield from (by(place, cells.cause.isin(group)) for group in GROUPS)
+        yield from (by([*place, key]) for key in ("age", "sex", "cause"))
+        yield by([*place, "sex", "age"])
+        yield by([*place, "age"], cells.sex != "unknown")
+        yield by(place, (cells.cause == "C61") & (cells.sex == "female"))
+        yield from (by(place, young), by([*place, "cause"], young))
 
 
 @cache
@@ -132,6 +133,8 @@ def twins(seed, folder):
         regraded = {
             a.year for a, b in zip(audit.units, other.units, strict=True) if a.grades != b.grades
         }
+        if not audit.regions.status.equals(other.regions.status):
+            regraded.add(rows.year.max())
         if not regraded:
             first, second = (one.groupby(["year", "cause"]).deaths.sum() for one in (rows, twin))
             return audit, other, (first.between(1, 9) & (first != second)).sum()
@@ -151,8 +154,10 @@ def test_twins_publish_the_same(published, tmp_path):
 
 
 def leak_the_rows(audit):
-    report, tables = auditing.shown(audit)
-    return replace(report, notes=(f"Of {audit.data.reading.rows} rows.",)), tables
+    parts = auditing.shown(audit)
+    return parts._replace(
+        report=replace(parts.report, notes=(f"Of {audit.data.reading.rows} rows.",))
+    )
 
 
 @pytest.mark.parametrize(
@@ -160,6 +165,7 @@ def leak_the_rows(audit):
     [
         (protection, "rounded", Bounds.exact),
         (suicides, "rounded", lambda counts: Bounds.exact(counts.to_numpy())),
+        (corrected, "rounded", Bounds.exact),
         (quality_page, "shown", leak_the_rows),
     ],
 )
@@ -179,10 +185,11 @@ def test_grades_are_those_of_the_true_counts_and_bounds_hold_the_true_figures(se
     valued = known & shown.value.notna()
     assert shown.value[valued].tolist() == pytest.approx(true.value[valued].tolist(), rel=0.05)
 
-    shown, true = (auditing.shown(audit)[1] for audit in audits)
-    after = true.years.redistributed_rate
-    assert (shown.years.redistributed_rate_min <= after + 1e-9).all()
-    assert (shown.years.redistributed_rate_max >= after - 1e-9).all()
+    shown, true = (auditing.shown(audit).suicides for audit in audits)
+    after = true.years.corrected
+    assert after.between(shown.years.corrected_lower, shown.years.corrected_upper)[
+        after.notna()
+    ].all()
     for ours, theirs in ((shown.years, true.years), (shown.regions, true.regions)):
         assert theirs.deaths.between(ours.deaths_min, ours.deaths_max).all()
         assert (ours.rate_lower <= theirs.rate_lower).all()

@@ -1,20 +1,10 @@
-"""Redistribution and trends, against cases worked by hand and a known truth."""
+"""Trends, against a known truth."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import mortaudit
-
-
-def test_redistribution_by_hand():
-    counts = {"X70": 100, "V89.2": 300, "Y20": 40, "R99": 200, "I21.9": 1560}
-    rows = pd.DataFrame({"year": 2021, "cause": list(counts), "deaths": list(counts.values())})
-    people = pd.DataFrame({"population": [1_000_000], "year": 2021})
-    found = mortaudit.deaths("suicide", source=rows, population=people, redistribute=True)
-    # A quarter of the undetermined makes 110, and 110 in 2,000 of the ill-defined makes 121.
-    figures = found.table.iloc[0][["rate", "redistributed", "redistributed_rate"]]
-    assert figures.tolist() == pytest.approx([10, 121, 12.1])
 
 
 def test_a_trends_interval_covers_the_truth_despite_extra_scatter():

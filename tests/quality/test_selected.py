@@ -52,5 +52,5 @@ def test_part_of_a_year_is_not_graded_as_a_whole_one(small_counts):
     for check in ("completeness", "usability", "suicide_estimate", "series_break"):
         assert figures.status[2019, check] == "passed"
         assert figures.reason[2020, check] == "the data hold only some months"
-    for trend in shown(result)[1].trends:
+    for trend in shown(result).suicides.trends:
         assert abs(trend.change.change) < 1  # Percent a year, as the population grows.

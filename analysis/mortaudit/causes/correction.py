@@ -146,7 +146,9 @@ def _bands(layout: int, cells: int) -> Iterator[tuple[str, slice]]:
 def joined(recorded: pl.DataFrame, table: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """Set corrected figures beside tallies. A count that has no bounds gets none."""
     on = [EVERYTHING, "label", *(key for key in keys if key != "age")]
-    figures = table.filter(pl.col("refused").is_null()).drop("refused")
+    figures = table.filter(pl.col("refused").is_null()).drop(
+        "refused", *["age"] * ("age" not in keys)
+    )
     rows = recorded.join(figures, [*on, *["age"] * ("age" in keys)], "left").join(
         table.drop_nulls("refused").select(*on, "refused"), on, "left"
     )

@@ -17,7 +17,7 @@ from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import Result
-from mortaudit.core.words import listing, periods
+from mortaudit.core.words import listing
 from mortaudit.core.years import Years
 from mortaudit.counts import blanks, grouping, query, trends
 from mortaudit.counts.query import Query
@@ -130,7 +130,7 @@ def deaths(
         population=population,
     )
     wanted = Query.of(data, asked, list(causes.values()), country, years)
-    data, countries, tables = wanted.data, wanted.countries, []
+    data, tables = wanted.data, []
     for slices, keys, unreported in wanted.levels():
         rows = _table(wanted, causes, slices, unreported, keys, finest, rates)
         if redistribute:
@@ -141,15 +141,12 @@ def deaths(
     if table is not None and not trend:
         notes += [*blanks.notes(data, table), *redistribution.notes(data, table)]
     tidy = _with_months(_tidy(wanted, table, rates, redistribute), data, wanted.slices)
-    one_area = not data.worldwide and data.slices["iso3"].n_unique() == 1
     if trend:
         tidy = tidy.filter(~pl.col("year").is_in(list(data.partial)))
         tidy = trends.yearly_change(to_pandas(tidy), [key for key in asked if key != "year"])
-    elif "areas" in tidy and (countries or one_area):
-        tidy = tidy.drop("areas")
-    elif "areas" in tidy:
-        tidy = tidy.with_columns(pl.col("areas").str.count_matches(" ") + 1)
-        notes.append("Each row sums only the areas that report, whose number is in `areas`.")
+    else:
+        tidy = wanted.with_areas_counted(tidy)
+        notes += [query.AREAS] * ("areas" in tidy)
     return Deaths(
         table=tidy,
         notes=(*notes, *data.analyst_notes),
@@ -206,26 +203,13 @@ def _table(
 def _tidy(
     wanted: Query, table: pl.DataFrame | None, rates: bool, redistribute: bool
 ) -> pl.DataFrame:
-    asked, pooled = wanted.asked, wanted.data.periods
+    asked = wanted.asked
     rated = [*_CRUDE, *([] if "age" in asked else _STANDARDISED), "few_deaths", "denominator"]
     shared_out = _REDISTRIBUTED[: None if rates else 3] if redistribute else []
-    spanned = ["years"] if pooled or "year" not in asked else []
-    areas = [] if "iso3" in asked else ["areas"]
-    columns = [*asked, *_COUNTS, *(rated if rates else []), *shared_out, *spanned, *areas]
-    if table is not None and areas:
-        table = table.with_columns(pl.col("areas").list.join(" "))
+    columns = [*asked, *_COUNTS, *(rated if rates else []), *shared_out, *wanted.extent]
     types: dict[str, Any] = dict.fromkeys([*_CRUDE, *_STANDARDISED, *_REDISTRIBUTED], pl.Float64)
     types |= {"population": pl.Int64, "denominator": pl.String, "few_deaths": pl.Boolean}
-    blocks = [query.no_rows(), pl.Schema(types).to_frame(), wanted.gaps()]
-    if table is not None and spanned:
-        held = table["years"].to_list() if "years" in table else table.select("year").rows()
-        within_each = {last: range(first, last + 1) for first, last in pooled.values()}
-        texts = [periods(y for last in row for y in within_each.get(last, [last])) for row in held]
-        blocks.append(table.with_columns(years=pl.Series(texts, dtype=pl.String)))
-    elif table is not None:
-        blocks.append(table)
-    rows = pl.concat(blocks, how="diagonal_relaxed")
-    rows = wanted.labelled(rows.sort(query.order(wanted.keys) or "reason", nulls_last=True))
+    rows = wanted.tidy(table, pl.Schema(types))
     exact = pl.when(pl.col("deaths_min") == pl.col("deaths_max")).then("deaths_min")
     rows = rows.with_columns(deaths=exact)
     if rows.schema["deaths_min"].is_float():

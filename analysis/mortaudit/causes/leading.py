@@ -126,7 +126,7 @@ def causes(
         years=years,
     )
     wanted = Query.of(data, asked, [*cause_list(name).values()], country, years)
-    table = wanted.labelled(_table(wanted, name, finest))
+    table = wanted.with_areas_counted(_table(wanted, name, finest))
     if region:
         table = _of_region(table, region)
     order = query.order(asked)
@@ -139,11 +139,10 @@ def causes(
     if top:
         table = table.filter(pl.int_range(pl.len()).over(EVERYTHING, *asked) < top)
     recorded = ["recorded", "recorded_min", "recorded_max"]
+    corrected, extent = ["corrected", "lower", "upper"], [c for c in wanted.extent if c in table]
     return Causes(
-        table=table.select(
-            *asked, "cause", *recorded, "corrected", "lower", "upper", *_RANKS, "reason"
-        ),
-        notes=(*wanted.notes(), *_notes(wanted, table, name), *data.analyst_notes),
+        table=table.select(*asked, "cause", *recorded, *corrected, *_RANKS, *extent, "reason"),
+        notes=(*wanted.notes(), *_notes(table, name), *data.analyst_notes),
         by=tuple(asked),
         list=name,
         garbage=garbage.sort(order or EVERYTHING).select(*asked, "shared_out"),
@@ -151,7 +150,7 @@ def causes(
 
 
 def _table(wanted: Query, name: str, finest: int) -> pl.DataFrame:
-    listed, parts = cause_list(name), [wanted.gaps().with_columns(label=pl.lit(None, pl.String))]
+    listed, parts = cause_list(name), []
     for slices, keys, unreported in wanted.levels():
         apart = [key for key in keys if key != "age"]
         groups = grouping.keyed(slices, apart).n_unique([EVERYTHING, *apart])
@@ -164,9 +163,10 @@ def _table(wanted: Query, name: str, finest: int) -> pl.DataFrame:
         correct = correction.corrector(*wanted.in_full(slices), listed, finest)
         rows = correction.joined(rows, correction.corrected(correct, [*listed], keys, finest), keys)
         parts.append(rows if keys == wanted.keys else rows.with_columns(region=pl.lit("")))
-    types = dict.fromkeys([*correction.Corrected._fields], pl.Float64) | {"refused": pl.String}
-    blank = pl.concat([query.no_rows(), pl.Schema(types).to_frame()], how="diagonal")
-    return grouping.keyed(pl.concat([blank, *parts], how="diagonal_relaxed"), ())
+    figures = [(name, pl.Float64()) for name in correction.Corrected._fields]
+    blank = pl.Schema([*figures, ("refused", pl.String()), ("label", pl.String())])
+    sums = pl.concat(parts, how="diagonal_relaxed") if parts else None
+    return grouping.keyed(wanted.tidy(sums, blank), ())
 
 
 def _of_region(table: pl.DataFrame, region: str) -> pl.DataFrame:
@@ -202,9 +202,9 @@ def _ranked(table: pl.DataFrame, asked: list[str]) -> pl.DataFrame:
     )
 
 
-def _notes(wanted: Query, table: pl.DataFrame, name: str) -> Iterator[str]:
-    if "iso3" not in wanted.asked and not wanted.countries and wanted.data.worldwide:
-        yield "Each row sums only the areas that report."
+def _notes(table: pl.DataFrame, name: str) -> Iterator[str]:
+    if "areas" in table:
+        yield query.AREAS
     if table["corrected"].count():
         yield correction.CAVEAT
     if name != "ghe":

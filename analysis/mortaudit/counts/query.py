@@ -19,6 +19,8 @@ from mortaudit.sources import choose, irregular
 from mortaudit.sources.dataset import Dataset, within
 from mortaudit.sources.table import AVAILABILITY_SCHEMA, SEXES, UNIT
 
+AREAS = "Each row sums only the areas that report, whose number is in `areas`."
+
 
 @dataclass(frozen=True, eq=False)
 class Query:
@@ -97,7 +99,37 @@ class Query:
         finest = self.whole.answering([*self.apart, "year", "sex", "age"])
         return finest, self.alike(finest, slices)
 
-    def labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
+    @property
+    def extent(self) -> list[str]:
+        """The columns that say which ``years`` and ``areas`` a sum holds, where no key does."""
+        spanned = self.data.periods or "year" not in self.asked
+        return ["years"] * bool(spanned) + ["areas"] * ("iso3" not in self.asked)
+
+    def tidy(self, sums: pl.DataFrame | None, figures: pl.Schema) -> pl.DataFrame:
+        """The sums and the gaps in order, with their ``extent`` as text and all these figures."""
+        blocks = [_no_rows(), figures.to_frame(), self.gaps()]
+        if sums is not None and "areas" in self.extent:
+            sums = sums.with_columns(pl.col("areas").list.join(" "))
+        if sums is not None and "years" in self.extent:
+            held = sums["years"] if "years" in sums else sums.select(pl.concat_list("year"))["year"]
+            pooled = {last: range(first, last + 1) for first, last in self.data.periods.values()}
+            keys = held.list.sort().cast(pl.List(pl.String)).list.join(" ")
+            texts = {
+                key: periods(y for last in map(int, key.split()) for y in pooled.get(last, [last]))
+                for key in keys.unique()
+            }
+            sums = sums.with_columns(years=keys.replace_strict(texts, return_dtype=pl.String))
+        rows = pl.concat([*blocks, *([] if sums is None else [sums])], how="diagonal_relaxed")
+        return self._labelled(rows.sort(order(self.keys) or "reason", nulls_last=True))
+
+    def with_areas_counted(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Give the number of ``areas`` in each row, or drop that column if they were named."""
+        one_area = not self.data.worldwide and self.data.slices["iso3"].n_unique() == 1
+        if "areas" not in rows or self.countries or one_area:
+            return rows.drop("areas", strict=False)
+        return rows.with_columns(pl.col("areas").str.count_matches(" ") + 1)
+
+    def _labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows under the names that were asked for. A whole country is in WHO's region."""
         if WHO_REGION in self.keys:
             return rows.with_columns(region=WHO_REGION)
@@ -176,7 +208,7 @@ def order(asked: list[str]) -> list[pl.Expr]:
 
 
 @cache
-def no_rows() -> pl.DataFrame:
+def _no_rows() -> pl.DataFrame:
     """The keys and bounds of a count, so that a table has them even if it has only gaps."""
     texts = ["iso3", "region", "sex", "age", "method", WHO_REGION, "years", "areas", "reason"]
     numbers = ["year", "age_start", "deaths_min", "deaths_max"]

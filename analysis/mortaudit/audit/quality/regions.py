@@ -99,7 +99,7 @@ def compared(
         if (unit.area, name) in graver
         for finding in outcome.findings
     ]
-    deaths = {unit.area: max(unit.counts["held"].middle, 1) for unit, *_ in outcomes}
+    deaths = {unit.area: max(unit.counts["held"].middle, 1.0) for unit, *_ in outcomes}
     own = ~pl.col("check").is_in([name for name, rule in RULES.items() if rule.derived])
     ranking = figures.group_by("region").agg(
         errors=(pl.col("stands_out") & (pl.col("status") == "error")).sum(),

@@ -48,8 +48,9 @@ def build(page: Page, audit: Report) -> Brief:
     )
     by_answer = uses.groupby("Can they be used?")["Use"].agg(lambda some: listing(some.str.lower()))
     openings = {
-        "Yes": "These data can be used for",
-        "With care": "They need care for" if "Yes" in by_answer else "These data need care for",
+        "Yes": "They can be used for",
+        "Mostly": "With lesser faults in mind, they can be used for",
+        "With care": "They need care for",
         "No": "As they stand, they are unfit for",
     }
     sentences = [f"{openings[key]} {by_answer[key]}." for key in openings if key in by_answer]
@@ -75,8 +76,10 @@ def _judged(rows: pd.DataFrame) -> tuple[str, str]:
             "Cannot tell",
             f"Not checked or undecided: {titles(NOT_CHECKED, 'undecided').lower()}",
         )
-    unchecked = titles(NOT_CHECKED) if len(rows.check.unique()) > 1 else ""
-    return "Yes", f"No grave fault{f'. Not checked: {unchecked.lower()}' * bool(unchecked)}"
+    if lesser := titles("note"):
+        return "Mostly", lesser
+    unchecked = rows[(rows.status == NOT_CHECKED) & ~rows.check.isin(_OF_FORM)].check.nunique()
+    return "Yes", "No fault found" + " by the checks that could run" * bool(unchecked)
 
 
 def _fixes(audit: Report) -> list[Fix]:
