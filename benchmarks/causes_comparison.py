@@ -46,4 +46,4 @@ if __name__ == "__main__":
     inputs = Path(sys.argv[1])
     with store.temporary():
         mortaudit.ingest(inputs / "who-2025-02", inputs / "who-extracts/nordic_1960_2015.zip")
-        print(*against_who(inputs), against_gbd(inputs), sep="\n")
+        print(*against_who(inputs), against_gbd(inputs).to_string(), sep="\n")

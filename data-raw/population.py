@@ -1,4 +1,7 @@
-"""Bundle the UN's totals and age structures, and WHO's standard population. Run after areas.py."""
+"""Bundle the UN's totals and age structures, standard populations and a life table.
+
+Run it after areas.py.
+"""
 
 import pandas as pd
 
@@ -8,6 +11,14 @@ from mortaudit.sources.reference import bundled
 AGES = "population/wpp2024_age_sex_every_fifth_year.csv.gz"
 EVENTS = "population/wpp2024_births_deaths.csv.gz"
 STANDARD = "reference/who_standard_population.csv"
+OTHERS = "demography/standard_populations.csv"
+LIFE_TABLES = "demography/reference_life_tables.csv"
+NAMES = {
+    "ESP 2013": "esp2013",
+    "European (Scandinavian 1960) Std Million": "esp1976",
+    "2000 U.S. Std Population": "us2000",
+    "World (Segi 1960) Std Million": "segi",
+}
 
 
 def read(path):
@@ -39,10 +50,20 @@ def structure(folder):
     return wide.astype("int32").add_prefix("age_").reset_index().astype({"year": "int32"})
 
 
-def standard(folder):
+def standards(folder):
     printed = pd.read_csv(folder / STANDARD)
-    weight = printed.weight_percent / printed.weight_percent.sum()
-    return pd.DataFrame({"age": first_age(printed.age_group), "weight": weight})
+    who = {"standard": "who", "age": first_age(printed.age_group), "weight": printed.weight_percent}
+    others = pd.read_csv(folder / OTHERS).set_axis(["standard", "age", "weight"], axis=1)
+    rows = pd.concat(
+        [pd.DataFrame(who), others.assign(standard=others.standard.map(NAMES))]
+    ).dropna()
+    rows["weight"] /= rows.groupby("standard").weight.transform("sum")
+    return rows.sort_values(["standard", "age"])
+
+
+def life_table(folder):
+    rows = pd.read_csv(folder / LIFE_TABLES).query("table == 'GBD 2021'")
+    return rows[["age", "life_expectancy"]].round(3)
 
 
 if __name__ == "__main__":
@@ -51,5 +72,7 @@ if __name__ == "__main__":
     bundle.write("un_totals.parquet", totals(folder), folder, [EVENTS], about)
     about = "People by sex and age, per million of the population, every fifth year"
     bundle.write("un_structure.parquet", structure(folder), folder, [AGES], about)
-    about = "WHO's standard population, scaled to sum to 1"
-    bundle.write("standard_population.csv", standard(folder), folder, [STANDARD], about)
+    about = "Standard populations, each scaled to sum to 1"
+    bundle.write("standard_populations.csv", standards(folder), folder, [STANDARD, OTHERS], about)
+    about = "The years that remain at each age in GBD 2021's reference life table"
+    bundle.write("reference_life_table.csv", life_table(folder), folder, [LIFE_TABLES], about)

@@ -28,3 +28,8 @@ function Table(tbl)
   for position, column in ipairs(tbl.colspecs) do column[2] = widths[position] / total end
   return tbl
 end
+
+-- Typst would join an option's two hyphens into a dash.
+function Str(word)
+  return word.text:match("^%-%-%a") and pandoc.Code(word.text) or word
+end

@@ -17,6 +17,7 @@
 #show heading: set text(fill: blue, size: 11.5pt)
 #show heading: set block(below: 0.8em)
 #show link: underline
+#show figure.where(kind: table): set block(breakable: true)
 
 #text(size: 16pt, weight: "bold", fill: blue)[$title$]
 

@@ -86,6 +86,21 @@ def test_redistributed_rates_follow_from_the_count():
     assert row.redistributed_asr / row.asr == pytest.approx(row.redistributed / 900, rel=0.03)
 
 
+def test_an_undetermined_poisoning_keeps_its_substance():
+    deaths = {"X42": 9000, "X68": 300, "X48": 30, "I219": 9000, "Y18": 100}
+    data = own([("All", "male", "25-34", *cell) for cell in deaths.items()])
+    gain = ma.causes(source=data).table.set_index("cause").eval("corrected - recorded")
+    assert gain["Drug use disorders"] == 0 and gain["Self-harm"] > 70
+
+
+def test_deaths_that_suppression_hides_without_bound_leave_no_correction():
+    counts = {"I219": 5000, "C349": 900, "X70": 300, "R99": "Suppressed"}
+    rows = pd.DataFrame({"year": 2020, "cause": list(counts), "deaths": counts.values()})
+    first = ma.causes(source=rows, columns="covers=all", top=1).table.iloc[0]
+    assert (first.cause, first.recorded) == ("Ischaemic heart disease", 5000)
+    assert pd.isna(first.corrected) and "suppressed" in first.reason
+
+
 def test_a_thin_region_borrows_from_its_country():
     rows = [
         ("North", "female", "45-54", code, n) for code, n in {"C539": 9000, "C541": 1000}.items()

@@ -15,7 +15,7 @@ import simulated_release
 import who_baselines
 from made_up import country_year, row
 from mortaudit.codes import ages
-from mortaudit.counts import rates
+from mortaudit.counts import rates, standards
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,8 @@ def test_standardised_intervals_cover_the_truth():
     people = np.tile(np.append(random.uniform(2e3, 5e4, 24), 0), (2000, 1))
     risk = 1e-3
     deaths = random.poisson(risk * people)
-    _, lower, upper = rates.standardised(deaths, 0 * deaths, people, np.full(2000, ages.FINEST))
+    bands = np.full(2000, ages.FINEST)
+    _, lower, upper, _ = rates.standardised(deaths, 0 * deaths, people, bands, standards.standard())
     assert 0.94 <= np.mean((lower <= risk * 1e5) & (risk * 1e5 <= upper)) <= 0.99
 
 

@@ -65,6 +65,7 @@ FAULTS = {
     "ill_defined_wide": lambda r: recoded(r, some(r, 0.3, disease(r)), "I509"),
     "usability": lambda r: recoded(r, some(r, 0.45, disease(r)), "I509"),
     "age_pattern": lambda r: r[~some(r, 0.8, r.age.between(55, 64))],
+    "life_expectancy": lambda r: r[some(r, 0.3)],
     "sex_ratio": lambda r: r[~some(r, 0.6, r.sex == "female")],
     "one_external_code": lambda r: recoded(r, r.cause > "V", "Y349"),
     "unspecified_mechanism": lambda r: recoded(r, r.cause == "W190", "X599"),

@@ -1,5 +1,6 @@
 """A data set's deaths by slice, age and class."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,7 +19,9 @@ ICD_10 = [name for name in DETAILED if LISTS[name].revision == 10]
 MOST_UNPLACED = 0.05
 NOT_ICD_10 = "only single codes of ICD-10 can be corrected"
 NO_TOTAL = "a correction needs the deaths from all causes"
-UNPLACED = f"over {MOST_UNPLACED:.0%} of the deaths are in no row, or in rows that span causes"
+UNPLACED = (
+    f"over {MOST_UNPLACED:.0%} of the deaths may be suppressed, in no row, or in ranges of codes"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,8 @@ class Cells:
     """Deaths, ready to be shared out.
 
     Attributes:
-        slices: With ``refused``, which says why one cannot be corrected.
+        slices: With ``refused``, which says why one cannot be corrected, and ``room``: how many
+            more deaths suppression may hide beyond its total.
         layout: The bands of ages, which are ``scheme.BANDS`` or finer.
         deaths: ``[slice, band, class]``. The last band is of unknown age.
         split: ``[slice, piece]``: the part of those that came from codes which span classes.
@@ -91,7 +95,10 @@ def gather(data: Dataset, slices: pl.DataFrame, scheme: Scheme, layout: int = BA
     listed, wide = (np.bincount(at[0], sums[name], slices.height) for name in ("all", "wide"))
     unshown = (slices["total"].fill_null(0).to_numpy() - listed).round(6).clip(0)
     deaths[:, -1, -1] += unshown
-    unplaced, total = pl.lit(pl.Series(unshown + wide)), pl.col("total")
+    total = pl.col("total")
+    # Where no total is printed, the one that we made lacks the suppressed deaths.
+    room = pl.col("total_max") - total if "total_max" in slices else total * 0
+    unplaced = pl.lit(pl.Series(unshown + wide)) + room.fill_null(math.inf)
     country_year = ["iso3", "year"]
     refused = (
         pl.when(~pl.col("list").is_in(ICD_10))
@@ -103,7 +110,7 @@ def gather(data: Dataset, slices: pl.DataFrame, scheme: Scheme, layout: int = BA
         )
         .then(pl.lit(UNPLACED))
     )
-    slices = slices.with_columns(unplaced=unplaced).with_columns(refused=refused)
+    slices = slices.with_columns(unplaced=unplaced, room=room).with_columns(refused=refused)
     return Cells(slices, layout, deaths, split[:, : scheme.pieces])
 
 

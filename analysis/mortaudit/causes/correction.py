@@ -15,7 +15,7 @@ from mortaudit.codes.ranges import Codes
 from mortaudit.codes.sets import CodeSet
 from mortaudit.core import progress
 from mortaudit.core.result import TAILS
-from mortaudit.counts import grouping, tally
+from mortaudit.counts import grouping, tally, years_lost
 from mortaudit.counts.grouping import EVERYTHING
 from mortaudit.sources.dataset import Dataset
 
@@ -41,12 +41,20 @@ class Corrected(NamedTuple):
 class Corrector:
     """Corrects any part of some cells."""
 
-    def __init__(self, cells: Cells, classes: Scheme) -> None:
+    def __init__(self, cells: Cells, classes: Scheme, in_years: bool = False) -> None:
         lessons = investigations.lessons()
         self.cells, self.classes = cells, classes
         self.sharing = Sharing(cells, classes, lessons.adjustments)
         self.foreign = (cells.slices["iso3"] != TEACHER).to_numpy()
+        self.room = cells.slices["room"].fill_null(0).to_numpy()
         self.doubts = {abroad: Doubt(classes, lessons, abroad) for abroad in (False, True)}
+        self.years = None
+        if in_years:  # [slice, band]. Deaths of unknown age lose the mean of the slice's others.
+            years = years_lost.weights(cells.slices["bands"])[:, ages.first_cells(cells.layout)]
+            aged = cells.deaths[:, :-1].sum(axis=2)
+            mean = (aged * years).sum(axis=1) / np.maximum(aged.sum(axis=1), 1)
+            self.years = np.column_stack([years, mean])
+            self.room = self.room * years[:, 0]
 
     def of(self, cells: Cells) -> Corrector:
         """The corrector of other cells, with the same draws."""
@@ -55,9 +63,16 @@ class Corrector:
         return other
 
     def expected(self, slices: list[int], bands: slice) -> tuple[np.ndarray, np.ndarray]:
-        """The valid deaths ``[piece]``, and the flows ``[group, piece]``."""
-        valid = self.cells.deaths[slices, bands, : self.classes.pieces].sum((0, 1), float)
-        return valid, np.sum([self.sharing.flows(at, bands) for at in slices], axis=0)
+        """The valid deaths ``[piece]`` and the flows ``[group, piece]``, or their years."""
+        valid = self.cells.deaths[slices, :, : self.classes.pieces].astype(float)
+        if self.years is None:
+            flows = [self.sharing.flows(at, bands) for at in slices]
+        else:
+            flows = [self.sharing.flows(at, bands, self.years[at]) for at in slices]
+            aged = np.maximum(valid[:, :-1].sum(axis=1), 1e-9)
+            valid[:, :-1] *= self.years[slices, :-1, None]
+            valid[:, -1] *= valid[:, :-1].sum(axis=1) / aged
+        return valid[:, bands].sum((0, 1)), np.sum(flows, axis=0)
 
     def row(self, slices: list[int], bands: slice = slice(None)) -> Corrected:
         """The sum of some slices' bands."""
@@ -66,8 +81,10 @@ class Corrector:
         whole = self.cells.deaths[slices, :, : len(valid)].sum((0, 1), float)
         split = self.cells.split[slices].sum(axis=0) * valid / np.maximum(whole, 1e-9)
         causes = doubt.membership[:-1].astype(float)
+        garbage = float(self.cells.deaths[slices, bands, len(valid) :].sum(dtype=float))
+        worth = flows.sum() / garbage if garbage else 1
         corrected = causes @ (valid + flows.sum(axis=0))
-        draws = (causes @ (valid - split))[:, None] + doubt.draws(flows, split)[:-1]
+        draws = (causes @ (valid - split))[:, None] + doubt.draws(flows, split, worth)[:-1]
         ranks = np.empty(draws.shape, np.int16)
         places = np.arange(1, len(draws) + 1)
         np.put_along_axis(ranks, np.argsort(-draws.T).T, places[:, None], axis=0)
@@ -76,11 +93,11 @@ class Corrector:
         return Corrected(
             corrected,
             np.minimum(lower, corrected.round()),
-            np.maximum(upper, corrected.round()),
+            np.maximum(upper, corrected.round()) + self.room[slices].sum(),
             rank,
             np.minimum(first, rank),
             np.maximum(last, rank),
-            np.full(len(corrected), flows.sum()),
+            np.full(len(corrected), garbage),
         )
 
 
@@ -89,11 +106,16 @@ def _limits(draws: np.ndarray) -> np.ndarray:
 
 
 def corrector(
-    data: Dataset, slices: pl.DataFrame, causes: Mapping[str, CodeSet], layout: int = BANDS
+    data: Dataset,
+    slices: pl.DataFrame,
+    causes: Mapping[str, CodeSet],
+    layout: int = BANDS,
+    in_years: bool = False,
 ) -> Corrector:
     """The corrector of some slices, for causes that share no code."""
     classes = scheme(tuple(cause.codes.get(10, Codes()) for cause in causes.values()))
-    return Corrector(gather(data, slices, classes, layout), classes)
+    layout |= ages.FINEST * in_years
+    return Corrector(gather(data, slices, classes, layout), classes, in_years)
 
 
 def corrected(correct: Corrector, labels: list[str], keys: list[str], finest: int) -> pl.DataFrame:

@@ -62,9 +62,15 @@ class Sharing:
         """A slice's valid deaths ``[band, piece]``."""
         return np.add.reduceat(self.cells.deaths[at, :, : self.scheme.pieces], self.starts)
 
-    def flows(self, at: int, chosen: slice = slice(None)) -> np.ndarray:
-        """``[group, piece]``: where the garbage of one slice goes, in its ``chosen`` bands."""
+    def flows(
+        self, at: int, chosen: slice = slice(None), worth: np.ndarray | None = None
+    ) -> np.ndarray:
+        """``[group, piece]``: where the garbage of one slice goes, in its ``chosen`` bands.
+
+        Each death counts as 1, or as the ``worth`` of its band.
+        """
         weights, mixes = self._weights(at, chosen)
+        weights = weights if worth is None else weights * worth[chosen, None]
         flows = (weights.transpose(0, 1, 3, 2) @ mixes[:, None]).sum(axis=0) * self.adjusted
         return np.asarray(flows.sum(axis=0), float)
 
@@ -139,12 +145,13 @@ class Doubt:
         rng = np.random.default_rng([SEED, *b"chance"])
         return rng.standard_normal((self.scheme.causes + 1, DRAWS), np.float32)
 
-    def draws(self, flows: np.ndarray, split: np.ndarray) -> np.ndarray:
+    def draws(self, flows: np.ndarray, split: np.ndarray, worth: float = 1) -> np.ndarray:
         """``[cause, draw]``: the deaths that each cause receives. Every draw has the same total.
 
         Args:
             flows: ``[group, piece]``, as expected.
             split: ``[piece]``: deaths from codes that span classes, which are doubted likewise.
+            worth: What one death counts as in those.
         """
         received = np.zeros((self.scheme.pieces, DRAWS), np.float32)
         parts = zip([*flows, split], [*self.factors, self.factors[-1]], strict=True)
@@ -156,7 +163,7 @@ class Doubt:
         # Which deaths had which cause is also chance: this has the multinomial's variance.
         by_cause = flows @ self.membership.T  # [group, cause]
         sizes = np.maximum(by_cause.sum(axis=1, keepdims=True), 1e-12)
-        variance = (by_cause * (1 - by_cause / sizes)).sum(axis=0).clip(0)
+        variance = worth * (by_cause * (1 - by_cause / sizes)).sum(axis=0).clip(0)
         mean = np.maximum(by_cause.sum(axis=0) + self.membership @ split, 1e-3)
         spread = np.sqrt(np.log1p(variance / mean**2)).astype(np.float32)[:, None]
         received *= np.exp(spread * self._chance - spread**2 / 2)

@@ -19,7 +19,7 @@ from mortaudit.core.frames import Table, records
 from mortaudit.core.result import LEVEL, Result
 from mortaudit.core.words import counted, listing, number, percent
 from mortaudit.core.years import Years
-from mortaudit.counts import grouping, query
+from mortaudit.counts import grouping, query, years_lost
 from mortaudit.counts.grouping import EVERYTHING
 from mortaudit.counts.query import Query
 from mortaudit.counts.tally import tally
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 KEYS = ("iso3", "region", "year", "sex", "age")
 MAX_GROUPS = 50_000
 _BANDS = age_bands.layout([5, 15, 25, 45, 65, 75])
+_UNITS = {"deaths": "deaths", "yll": "years of life lost"}
 _RANKS = ["recorded_rank", "rank", "rank_lower", "rank_upper"]
 
 
@@ -46,11 +47,13 @@ class Causes(Result):
     Attributes:
         by: The columns asked for.
         list: ``ghe``, ``nchs`` or ``ons``.
+        measure: ``deaths`` or ``yll``.
         garbage: For each group, the deaths that were ``shared_out``.
     """
 
     by: tuple[str, ...]
     list: str
+    measure: str
     garbage: pd.DataFrame = Table()
 
     def summary(self) -> str:
@@ -65,7 +68,8 @@ class Causes(Result):
         return (
             f"{number(round(moved[0]))} deaths under vague codes were shared out. The leading "
             "cause "
-            f"is then {first['cause']}, with {number(round(first['corrected']), 3)} deaths "
+            f"is then {first['cause']}, with {number(round(first['corrected']), 3)} "
+            f"{_UNITS[self.measure]} "
             f"({percent(LEVEL)} interval {number(first['lower'], 3)} to "
             f"{number(first['upper'], 3)})."
         )
@@ -74,7 +78,7 @@ class Causes(Result):
         """Each group's ``top`` causes, before and after."""
         from mortaudit.causes.plots import leading
 
-        return leading(self.table, self.by, top)
+        return leading(self.table, self.by, top, _UNITS[self.measure].capitalize())
 
 
 @checked
@@ -82,6 +86,7 @@ def causes(
     by: str | Sequence[str] = ("iso3", "year"),
     *,
     list: Literal["ghe", "nchs", "ons"] = "ghe",
+    measure: Literal["deaths", "yll"] = "deaths",
     top: int | None = None,
     country: choose.Country = None,
     region: str | None = None,
@@ -98,6 +103,7 @@ def causes(
     Args:
         by: Columns, from ``iso3``, ``region``, ``year``, ``sex`` and ``age``.
         list: WHO's 132 causes, the USA's rankable causes, or the groups of the UK's ONS.
+        measure: ``yll`` gives every figure in years of life lost.
         top: How many causes to keep in each group. By default, all.
         country: One ISO3 code or several. By default, every area.
         region: One region of your own file, or a part of a country, such as ``England and Wales``.
@@ -111,6 +117,8 @@ def causes(
     """
     if (name := list.lower()) not in cause_lists.TITLES:
         raise InputError(f"list cannot be {list!r}; give {listing(cause_lists.TITLES, 'or')}.")
+    if measure not in ("deaths", "yll"):
+        raise InputError(f"measure cannot be {measure!r}; give deaths or yll.")
     if top is not None and top < 1:
         raise InputError(f"top cannot be {top}; give 1 or more.")
     asked = query.keys(by, KEYS)
@@ -126,7 +134,7 @@ def causes(
         years=years,
     )
     wanted = Query.of(data, asked, [*cause_list(name).values()], country, years)
-    table = wanted.with_areas_counted(_table(wanted, name, finest))
+    table = wanted.with_areas_counted(_table(wanted, name, finest, measure == "yll"))
     if region:
         table = _of_region(table, region)
     order = query.order(asked)
@@ -134,7 +142,7 @@ def causes(
         pl.max("garbage").round(1).alias("shared_out"), pl.first("age_start")
     )
     table = _ranked(table, asked).sort(
-        [*order, pl.col("rank"), pl.col("recorded_rank"), pl.col("cause")], nulls_last=True
+        [*order, pl.col("rank"), -pl.col("recorded_min"), pl.col("cause")], nulls_last=True
     )
     if top:
         table = table.filter(pl.int_range(pl.len()).over(EVERYTHING, *asked) < top)
@@ -142,25 +150,35 @@ def causes(
     corrected, extent = ["corrected", "lower", "upper"], [c for c in wanted.extent if c in table]
     return Causes(
         table=table.select(*asked, "cause", *recorded, *corrected, *_RANKS, *extent, "reason"),
-        notes=(*wanted.notes(), *_notes(table, name), *data.analyst_notes),
+        notes=(
+            *wanted.notes(),
+            *_notes(table, name),
+            *[years_lost.NOTE] * (measure == "yll"),
+            *data.analyst_notes,
+        ),
         by=tuple(asked),
         list=name,
+        measure=measure,
         garbage=garbage.sort(order or EVERYTHING).select(*asked, "shared_out"),
     )
 
 
-def _table(wanted: Query, name: str, finest: int) -> pl.DataFrame:
+def _table(wanted: Query, name: str, finest: int, in_years: bool) -> pl.DataFrame:
     listed, parts = cause_list(name), []
     for slices, keys, unreported in wanted.levels():
         apart = [key for key in keys if key != "age"]
         groups = grouping.keyed(slices, apart).n_unique([EVERYTHING, *apart])
         if groups * (len(age_bands.labels(finest)) if "age" in keys else 1) > MAX_GROUPS:
             raise InputError(f"That makes over {MAX_GROUPS:,} groups; ask for fewer at a time.")
-        tallies = tally(wanted.data, listed, slices, by_age="age" in keys)
+        if in_years:
+            aged, alike = wanted.in_full(slices)
+            tallies = years_lost.of(tally(aged, listed, alike, by_age=True))
+        else:
+            tallies = tally(wanted.data, listed, slices, by_age="age" in keys)
         rows = grouping.with_unreported(grouping.summed(tallies, [*apart, "label"]), unreported)
         if "age" in keys:
             rows = grouping.by_age(rows, [*apart, "label"], finest, wanted.data.ages)
-        correct = correction.corrector(*wanted.in_full(slices), listed, finest)
+        correct = correction.corrector(*wanted.in_full(slices), listed, finest, in_years)
         rows = correction.joined(rows, correction.corrected(correct, [*listed], keys, finest), keys)
         parts.append(rows if keys == wanted.keys else rows.with_columns(region=pl.lit("")))
     figures = [(name, pl.Float64()) for name in correction.Corrected._fields]

@@ -7,16 +7,17 @@ import pandas as pd
 import plotnine as p9
 
 from mortaudit.core import theme
+from mortaudit.core.disclosure import SMALLEST_SHOWN
 from mortaudit.core.errors import InputError
-from mortaudit.inference.forest import few_breaks
 
-MAX_PANELS = 6
+MAX_PANELS = 8
 
 
-def leading(table: pd.DataFrame, by: Sequence[str], top: int) -> p9.ggplot:
+def leading(table: pd.DataFrame, by: Sequence[str], top: int, unit: str = "Deaths") -> p9.ggplot:
     """For each group's first causes, ``recorded_min`` beside ``corrected`` and its interval."""
-    figures = dict.fromkeys(["recorded_min", "corrected", "lower", "upper"], float)
+    figures = dict.fromkeys(["recorded_min", "recorded_max", "corrected", "lower", "upper"], float)
     rows = table.astype(figures).dropna(subset="recorded_min")
+    rows = rows[(rows["recorded_min"] > 0) | (rows["corrected"] >= 0.5)]
     if rows.empty:
         raise InputError("There is nothing to plot, since every count is unknown; see the table.")
     varying = [key for key in by if rows[key].nunique() > 1]
@@ -27,20 +28,31 @@ def leading(table: pd.DataFrame, by: Sequence[str], top: int) -> p9.ggplot:
     rows["panel"] = pd.Categorical(rows["panel"], rows["panel"].unique())
     rows["place"] = pd.Categorical(range(len(rows)), range(len(rows))[::-1])
     names = [fill(name, 28, max_lines=2) for name in rows["cause"]]
-    kinds = {"recorded_min": "Recorded", "corrected": "Corrected"}
+    # A count with wide bounds is drawn as a bar, and one with no upper bound at its floor.
+    wide = rows["recorded_max"] > 1.05 * rows["recorded_min"] + SMALLEST_SHOWN
+    rows["recorded"] = rows["recorded_min"].mask(wide)
+    kinds = {"recorded": "Recorded", "corrected": "Corrected"}
     points = rows.melt(["place", "panel"], list(kinds)).dropna().replace({"variable": kinds})
-    order = [kind for kind in kinds.values() if kind in set(points["variable"])]
+    order = list(kinds.values())[: 2 if rows["corrected"].count() else 1]
     interval = p9.aes(x="lower", xend="upper", yend="place")
+    bounds = p9.aes(x="recorded_min", xend="recorded_max", yend="place")
     chart = (
         p9.ggplot(rows, p9.aes(y="place"))
+        + p9.geom_segment(bounds, rows[wide], color=theme.BLUE, size=3, alpha=0.35)
         + p9.geom_segment(interval, color=theme.MAROON, size=0.9, na_rm=True)
         + p9.geom_point(p9.aes(x="value", color="variable", shape="variable"), points, size=2.8)
         + p9.scale_color_manual([theme.BLUE, theme.MAROON], limits=order)
         + p9.scale_shape_manual(["o", "D"], limits=order)
         + p9.scale_y_discrete(labels=lambda places: [names[place] for place in places])
-        + p9.scale_x_continuous(labels=theme.count_labels, breaks=few_breaks, expand=(0, 0, 0.1, 0))
+        + p9.scale_x_continuous(
+            labels=theme.count_labels, breaks=theme.few_breaks, expand=(0, 0, 0.1, 0)
+        )
         + p9.expand_limits(x=0)
-        + p9.labs(x="Deaths", y="")
+        + p9.labs(
+            x=unit,
+            y="",
+            caption="A pale bar spans the bounds of a recorded count." * bool(wide.any()),
+        )
         + theme.theme(min(24, 1.1 + 0.4 * len(rows) + 0.3 * len(varying) * panels))
     )
     return chart + p9.facet_wrap("panel", ncol=1, scales="free") if varying else chart

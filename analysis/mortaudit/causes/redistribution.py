@@ -10,16 +10,22 @@ from mortaudit.codes import ages
 from mortaudit.codes.sets import CodeSet
 from mortaudit.counts import blanks, grouping, rates
 from mortaudit.counts.grouping import EVERYTHING
+from mortaudit.counts.standards import Standard
 from mortaudit.sources.dataset import Dataset
 
 _NAMES = {"corrected": "", "lower": "_lower", "upper": "_upper"}
 
 
 def added(
-    groups: pl.DataFrame, data: Dataset, slices: pl.DataFrame, cause: CodeSet, keys: list[str]
+    groups: pl.DataFrame,
+    data: Dataset,
+    slices: pl.DataFrame,
+    cause: CodeSet,
+    keys: list[str],
+    standard: Standard,
 ) -> pl.DataFrame:
     """Add ``redistributed`` and its interval, with its rates if the groups have a population."""
-    layout = rates.STANDARD_BANDS if "asr" in groups else 0
+    layout = standard.layout if "asr" in groups else 0
     correct = correction.corrector(data, slices, {"": cause}, layout)
     figures = correction.corrected(correct, [""], keys, layout)
     groups = correction.joined(groups.with_columns(label=pl.lit("")), figures, keys)
@@ -31,7 +37,7 @@ def added(
     if "asr" in groups:
         cells, bands = _by_age(correct, groups, keys), groups["common_bands"].to_numpy()
         asr = rates.standardised(
-            cells, np.zeros_like(cells), grouping.people_by_age(groups), bands
+            cells, np.zeros_like(cells), grouping.people_by_age(groups), bands, standard
         )[0]
         groups = groups.with_columns(
             redistributed_asr=pl.when(deaths.is_not_null()).then(pl.Series(asr))

@@ -9,7 +9,7 @@ import plotnine as p9
 from mortaudit.claims.wording import about, signed
 from mortaudit.core import theme
 from mortaudit.core.words import number
-from mortaudit.inference.forest import few_breaks, forest, row_labels, rows_height
+from mortaudit.inference.forest import forest, row_labels, rows_height
 
 _MAX_STUDIES = 40
 
@@ -67,7 +67,7 @@ def waterfall(published: float, steps: pd.DataFrame) -> p9.ggplot:
         + p9.scale_fill_manual(_FILLS, guide=None)
         + p9.scale_y_continuous(breaks=list(bars["place"]), labels=names, expand=(0, 0.2))
         + p9.scale_x_continuous(
-            labels=theme.count_labels, breaks=few_breaks, expand=(0, 0, 0.36, 0)
+            labels=theme.count_labels, breaks=theme.few_breaks, expand=(0, 0, 0.36, 0)
         )
         + p9.labs(x="Deaths", y="")
         + theme.theme(height=rows_height(names))

@@ -24,7 +24,18 @@ def register(commands: Commands) -> None:
         help="add the count once the deaths under vague codes are shared out",
     )
     deaths.add_argument(
-        "--trend", action="store_true", help="the average change a year, in percent"
+        "--trend", action="store_true", help="the change a year between turning points, in percent"
+    )
+    deaths.add_argument(
+        "--turns", type=int, metavar="N", help="the most turning points (default: 3)"
+    )
+    deaths.add_argument(
+        "--standard",
+        metavar="NAME|FILE",
+        help="who (default), esp2013, esp1976, us2000, segi or a file",
+    )
+    deaths.add_argument(
+        "--measure", metavar="NAME", help="add yll (years of life lost) or life_expectancy"
     )
 
     about = "rank the causes of death, before and after vague ones are shared out"
@@ -35,6 +46,9 @@ def register(commands: Commands) -> None:
     )
     causes.add_argument("--ages", type=ages, help="where age bands start, such as 0,15,25,45,65")
     causes.add_argument("--region", metavar="NAME", help="one region, or one part of a country")
+    causes.add_argument(
+        "--measure", choices=["deaths", "yll"], help="rank by deaths, or by years of life lost"
+    )
     causes.add_argument("--top", type=int, metavar="N", help="keep each group's first N causes")
 
     about = "say for each Member State whether its suicide methods are known"
@@ -58,12 +72,34 @@ def _selection(options: Options) -> dict:
 
 
 def _deaths(options: Options) -> int:
-    more = given(options, "by", "ages", "rates", "population", "redistribute", "trend")
+    names = (
+        "by",
+        "ages",
+        "rates",
+        "population",
+        "standard",
+        "measure",
+        "redistribute",
+        "trend",
+        "turns",
+    )
+    more = given(options, *names)
     return show(mortaudit.deaths(**_selection(options), **more), options)
 
 
 def _causes(options: Options) -> int:
-    names = ("by", "list", "top", "ages", "region", "country", "years", "release", *READING)
+    names = (
+        "by",
+        "list",
+        "measure",
+        "top",
+        "ages",
+        "region",
+        "country",
+        "years",
+        "release",
+        *READING,
+    )
     return show(mortaudit.causes(**given(options, *names)), options)
 
 

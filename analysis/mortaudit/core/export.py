@@ -11,6 +11,7 @@ from typing import Any
 
 from mortaudit.core import frames
 
+_ROWS_AT_ONCE = 20_000
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -22,9 +23,11 @@ def to_csv(table: frames.Frame) -> str:
             return f"{value:.10g}"
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
-    columns = [map(cell, [name, *values]) for name, values in frames.cells(table).items()]
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(cell(str(name)) for name in table.columns)
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        columns = frames.cells(table[start : start + _ROWS_AT_ONCE]).values()
+        writer.writerows(zip(*(map(cell, values) for values in columns), strict=True))
     return text.getvalue()
 
 

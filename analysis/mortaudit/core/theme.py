@@ -62,7 +62,7 @@ def labelled_bars(
     rows["name"] = pd.Categorical(rows.name, rows.name[::-1])
     rows["fill"] = BLUE if emphasised is None else [BLUE if e else GREY for e in emphasised]
     longest = rows.value.max() or 1
-    room = 1.05 + 0.042 * rows.text.str.len().max()
+    room = 1.05 + 0.05 * rows.text.str.len().max()
     return (
         p9.ggplot(rows, p9.aes("name", "value"))
         + p9.geom_col(p9.aes(fill="fill"), width=0.7)
@@ -73,3 +73,10 @@ def labelled_bars(
         + theme(0.6 + 0.34 * len(rows), grid="")
         + p9.theme(axis_text_x=p9.element_blank())
     )
+
+
+def few_breaks(limits: tuple[float, float]) -> list[float]:
+    """Round axis values, few enough for six-digit labels beside long row labels."""
+    from matplotlib.ticker import MaxNLocator
+
+    return list(MaxNLocator(nbins=4, steps=[1, 2, 5, 10]).tick_values(max(limits[0], 0), limits[1]))

@@ -1,4 +1,4 @@
-"""Why a figure is empty in a row of ``deaths`` whose count is exact."""
+"""Why a rate is empty in a row of ``deaths``."""
 
 from collections.abc import Iterator
 
@@ -6,49 +6,72 @@ import polars as pl
 
 from mortaudit.core.words import counted
 from mortaudit.counts import parts, rates
+from mortaudit.counts.standards import MIN_BANDS, Standard
 from mortaudit.counts.tally import SPARE_COLUMNS
 from mortaudit.sources.dataset import Dataset
 
+_NOT_EXACT = "the count is not exact"
+_UNKNOWN = "no population is of unknown {}"
+
+
+def explained(data: Dataset, groups: pl.DataFrame, standard: Standard) -> pl.DataFrame:
+    """Add ``rate_reason``: why there is no ``rate``, or else why there is no ``asr``."""
+
+    def holds(column: str, test: pl.Expr) -> pl.Expr:
+        return test if column in groups else pl.lit(False)
+
+    unpeopled = pl.col("population").fill_null(0) <= 0
+    years = pl.col("year") if "year" in groups else pl.col("years").list.max()
+    region = holds("region", pl.col("region") != "") & data.has_own_regions
+    reasons = [
+        (
+            pl.col("deaths_min").ne_missing(pl.col("deaths_max")) | pl.col("deaths_min").is_null(),
+            _NOT_EXACT,
+        ),
+        (holds("age", pl.col("age") == "unknown"), _UNKNOWN.format("age")),
+        (holds("sex", pl.col("sex") == "unknown"), _UNKNOWN.format("sex")),
+        (unpeopled & years.is_in(list(data.partial)), "the year holds only some months"),
+        (unpeopled & region, "there is no population for the region; give --population"),
+        (unpeopled, "there is no population"),
+    ]
+    if "asr" in groups:
+        reasons += [
+            (pl.col("asr").fill_nan(None).is_null() & test, why) for test, why in _no_asr(standard)
+        ]
+    elif "age" not in groups:
+        reasons.append((pl.lit(True), "the deaths lack fine age bands"))
+    return groups.with_columns(
+        rate_reason=pl.coalesce(pl.when(test).then(pl.lit(why)) for test, why in reasons)
+    )
+
+
+def _no_asr(standard: Standard) -> list[tuple[pl.Expr, str]]:
+    def too_few(bands: str) -> pl.Expr:
+        return (pl.col(bands) & standard.layout).bitwise_count_ones() < MIN_BANDS
+
+    return [
+        (too_few("people_bands"), "the population is not known by age, or only in broad bands"),
+        (too_few("common_bands"), f"deaths and population share fewer than {MIN_BANDS} age bands"),
+        (pl.sum_horizontal(SPARE_COLUMNS) > 0, "the counts at some ages are not exact"),
+        (
+            pl.col("age_unknown") > rates.MAX_UNKNOWN_AGE * pl.col("deaths_min"),
+            f"over {rates.MAX_UNKNOWN_AGE:.0%} of the deaths are of unknown age",
+        ),
+        (pl.lit(True), "the population is zero at some ages"),
+    ]
+
 
 def notes(data: Dataset, groups: pl.DataFrame) -> Iterator[str]:
-    """A sentence for each reason. Rows that are not exact have their own ``reason``."""
-    exact = groups.filter(pl.col("deaths_min") == pl.col("deaths_max"))
-    if "age" in exact:
-        exact = exact.filter(pl.col("age") != "unknown")
-    blanks = []
-    if "population" in exact:
-        peopled = pl.col("population").fill_null(0) > 0
-        blanks.append(("rate", exact.filter(~peopled), "there is no population"))
-        if "asr" in exact:
-            rows = exact.filter(peopled, pl.col("asr").fill_nan(None).is_null())
-            by_reason = rows.with_columns(why=_why_no_asr()).sort("why")
-            blanks += [
-                ("`asr`", part, why)
-                for (why,), part in by_reason.group_by("why", maintain_order=True)
-            ]
-        elif "age" not in exact:
-            blanks.append(("`asr`", exact.filter(peopled), "the deaths lack fine age bands"))
-    for figure, rows, why in blanks:
-        if rows.height:
-            where = "" if rows.height == exact.height else f" for {named(data, rows)}"
-            yield f"There is no {figure}{where}: {why}."
-
-
-def _why_no_asr() -> pl.Expr:
-    def too_few(bands: str) -> pl.Expr:
-        return (pl.col(bands) & rates.STANDARD_BANDS).bitwise_count_ones() < rates.MIN_BANDS
-
-    return (
-        pl.when(too_few("people_bands"))
-        .then(pl.lit("the population is not known by age, or only in broad bands"))
-        .when(too_few("common_bands"))
-        .then(pl.lit(f"deaths and population share fewer than {rates.MIN_BANDS} age bands"))
-        .when(pl.sum_horizontal(SPARE_COLUMNS) > 0)
-        .then(pl.lit("the counts at some ages are not exact"))
-        .when(pl.col("age_unknown") > rates.MAX_UNKNOWN_AGE * pl.col("deaths_min"))
-        .then(pl.lit(f"over {rates.MAX_UNKNOWN_AGE:.0%} of the deaths are of unknown age"))
-        .otherwise(pl.lit("the population is zero at some ages"))
-    )
+    """A sentence for each reason that the row itself does not make plain."""
+    if "rate_reason" not in groups:
+        return
+    plain = pl.col("rate_reason").is_in([_NOT_EXACT, *map(_UNKNOWN.format, ("age", "sex"))])
+    exact = groups.filter(~plain.fill_null(False))
+    blank = exact.drop_nulls("rate_reason").sort("rate_reason")
+    for (why,), rows in blank.group_by("rate_reason", maintain_order=True):
+        figure = "`asr`" if rows["population"].fill_null(0)[0] > 0 else "rate"
+        where = "" if rows.height == exact.height else f" for {named(data, rows)}"
+        yield f"There is no {figure}{where}: {why}."
 
 
 def named(data: Dataset, rows: pl.DataFrame) -> str:

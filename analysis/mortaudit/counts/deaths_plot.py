@@ -1,77 +1,238 @@
-"""The plot of a count of deaths."""
+"""The figure of ``deaths``. Importing this loads plotnine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from textwrap import fill
 
+import numpy as np
 import pandas as pd
 import plotnine as p9
+from matplotlib.ticker import MaxNLocator
 
 from mortaudit.core import theme
 from mortaudit.core.errors import InputError
+from mortaudit.core.result import LEVEL
+from mortaudit.core.words import percent, period
+from mortaudit.counts.trend_words import signed
+from mortaudit.sources.reference import WHO_REGIONS
 
-MAX_PANELS = 24
+MAX_PANELS = 60
+MAX_ROWS = 80
+_COLUMNS = {
+    "asr": ("asr_lower", "asr_upper", "Deaths per 100,000, age-standardised"),
+    "rate": ("rate_lower", "rate_upper", "Deaths per 100,000"),
+    "deaths": ("deaths_min", "deaths_max", "Deaths"),
+    "yll_asr": ("yll_asr", "yll_asr", "Years lost per 100,000, age-standardised"),
+    "yll": ("yll_min", "yll_max", "Years of life lost"),
+    "life_expectancy": ("life_expectancy_lower", "life_expectancy_upper", "Years"),
+}
+_CHOICES = {
+    "deaths": ["asr", "rate", "deaths"],
+    "yll": ["yll_asr", "yll"],
+    "life_expectancy": ["life_expectancy"],
+}
+_SEXES = {"male": "Male", "female": "Female", "unknown": "Sex unknown", "all": "Both sexes"}
 
 
-def plot(table: pd.DataFrame, by: Sequence[str], title: str) -> p9.ggplot:
-    """One panel for each series. An exact count is a point, bounds a bar, and a floor a cross."""
-    table = table.astype(dict.fromkeys(["deaths", "deaths_min", "deaths_max"], float))
-    _require_figures(table, "deaths_min", "count")
-    over_time = "year" in by and table.year.nunique() > 1
-    varying = [key for key in by if table[key].nunique() > 1]
-    axis = "year" if over_time else (varying or [""])[-1]
-    panels = [key for key in varying if key != axis]
-    table["panel"] = table[panels].astype(str).agg(", ".join, axis=1) if panels else ""
-    if (count := table.panel.nunique()) > MAX_PANELS:
-        raise InputError(
-            f"{count} series are too many to plot; ask for fewer countries or columns."
+@dataclass(frozen=True)
+class About:
+    """What a table is of: its cause, measure and standard population, and its areas' names."""
+
+    cause: str
+    measure: str
+    standard: str
+    names: Mapping[str, str]
+
+
+def plot(
+    table: pd.DataFrame, by: Sequence[str], about: About, segments: pd.DataFrame | None = None
+) -> p9.ggplot:
+    """A panel for each series over the years, with any fitted ``segments``; or else one for all."""
+    if "sex" in by and (table["sex"] != "unknown").any() and "population" in table:
+        table = table[(table["sex"] != "unknown") | table["population"].isna().all()]
+    column = _column(table, about.measure)
+    lower, upper, axis = _COLUMNS[column]
+    rows = table.assign(
+        **{
+            name: table[source].astype(float)
+            for name, source in {"value": column, "lower": lower, "upper": upper}.items()
+        }
+    )
+    varying = [key for key in by if rows[key].nunique() > 1]
+    rows["panel"] = _labels(rows, [key for key in varying if key != "year"], about)
+    if "year" in varying:
+        chart, key = _over_years(rows, column, segments, about, varying)
+    else:
+        chart, key = _side_by_side(rows)
+    titles = {"deaths": "Deaths from {}", "yll": "Years of life lost to {}"}
+    title = titles.get(about.measure, "Life expectancy").format(about.cause)
+    fixed = [key for key in by if key not in (*varying, "year")]
+    places = about.names.values() if "iso3" not in by and len(about.names) <= 3 else ()
+    years = [period(rows["year"].min(), rows["year"].max())] if "year" in by else []
+    subtitle = ", ".join(filter(None, [*places, _labels(rows, fixed, about).iloc[0], *years]))
+    doubt = "bounds" if lower.endswith("_min") else f"{percent(LEVEL)} intervals"
+    notes = [key.format(doubt=doubt), *[f"Standardised to {about.standard}."] * ("asr" in column)]
+    width = chart.theme.getp("figure_size")[0]
+    return (
+        chart
+        + p9.labs(
+            title=fill(title, int(9 * width)),
+            subtitle=subtitle,
+            caption=fill(" ".join(filter(None, notes)), int(14 * width)),
+            **({"x": "", "y": axis} if "year" in varying else {"x": axis, "y": ""}),
         )
-    names = table[axis].astype(str) if axis else pd.Series("All", table.index)
-    table["x"] = (
-        table.year.astype(float) if over_time else pd.Categorical(names, names.unique()[::-1])
+        + p9.theme(
+            plot_title=p9.element_text(size=13, weight="bold", ha="left"),
+            plot_caption=p9.element_text(size=8, ha="left"),
+            plot_title_position="plot",
+            plot_caption_position="plot",
+        )
+    )
+
+
+def _column(table: pd.DataFrame, measure: str) -> str:
+    """The best measure that nearly all the rows have. Fitted lines must all be of the same."""
+    choices = [name for name in _CHOICES[measure] if name in table]
+    known = {name: table[_COLUMNS[name][0]].count() for name in choices}
+    if not any(known.values()):
+        why = "".join(f" ({reason})" for reason in table["reason"].dropna().mode()[:1])
+        raise InputError(
+            f"There is nothing to plot, since every figure is unknown{why}; ask for the table, or "
+            "for other countries or years."
+        )
+    return next(name for name in choices if known[name] >= 0.8 * max(known.values()))
+
+
+def _labels(rows: pd.DataFrame, keys: Sequence[str], about: About) -> pd.Series:
+    words = {"iso3": about.names, "region": WHO_REGIONS, "sex": _SEXES}
+    parts = [
+        rows[key].astype(object).fillna("").astype(str).replace(words.get(key, {})) for key in keys
+    ]
+    labels = (", ".join(filter(None, one)) for one in zip(*parts, strict=True))
+    texts = [label.replace("$", r"\$") for label in labels] or ""
+    return pd.Series(texts, rows.index)
+
+
+def _side_by_side(rows: pd.DataFrame) -> tuple[p9.ggplot, str]:
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"{len(rows)} rows are too many to plot; ask for {MAX_ROWS} or fewer.")
+    names = rows["panel"].map(lambda text: fill(text, 32)).replace("", "All")
+    rows = rows.assign(panel=pd.Categorical(names, names.unique()[::-1]))
+    floors = rows[rows["lower"].notna() & rows["upper"].isna()]
+    lines = names.str.count("\n").max() + 1
+    chart = (
+        p9.ggplot(rows, p9.aes("value", "panel"))
+        + p9.geom_segment(
+            p9.aes(x="lower", xend="upper", yend="panel"), color=theme.BLUE, size=0.9, na_rm=True
+        )
+        + p9.geom_point(color=theme.BLUE, size=2.5, na_rm=True)
+        + p9.geom_point(p9.aes(x="lower"), floors, shape="x", color=theme.ORANGE)
+        + p9.scale_x_continuous(labels=theme.count_labels, breaks=theme.few_breaks)
+        + p9.scale_y_discrete(limits=list(rows["panel"].cat.categories))
+        + p9.expand_limits(x=0)
+        + theme.theme(min(24, 1.9 + (0.08 + 0.17 * lines) * len(rows)))
+    )
+    return chart, "Lines are {doubt}." + " A cross is a lower bound." * bool(len(floors))
+
+
+def _over_years(
+    rows: pd.DataFrame, column: str, segments: pd.DataFrame | None, about: About, varying: list[str]
+) -> tuple[p9.ggplot, str]:
+    rows = rows.dropna(subset=["year", "lower"]).astype({"year": int})
+    if (panels := rows["panel"].nunique()) > MAX_PANELS:
+        raise InputError(f"{panels} series are too many to plot; ask for {MAX_PANELS} or fewer.")
+    across = min(panels, 2 if panels <= 8 else 3 if panels <= 18 else 4)
+    names = sorted(rows["panel"].unique()) if "age" not in varying else rows["panel"].unique()
+    rows["panel"] = pd.Categorical(rows["panel"], names)
+    before = rows.groupby("panel")[["year", "revision"]].shift()
+    # A new run starts after each missing year, so that no band bridges a gap.
+    rows["run"] = (
+        ((rows["year"] - before["year"] != 1) | rows["upper"].isna())
+        .groupby(rows["panel"])
+        .cumsum()
+    )
+    revised = rows[(rows["revision"] != before["revision"]).fillna(False).astype(bool)]
+    revised = revised.assign(
+        label="ICD-" + revised["revision"].astype(str) + " ", at=revised["year"] - 0.5
+    )
+    closed, floors = rows[rows["upper"].notna()], rows[rows["upper"].isna()]
+    alone = closed[closed.groupby(["panel", "run"])["year"].transform("size") == 1]
+    band, bar = (
+        {"fill": theme.BLUE, "alpha": 0.2},
+        {"color": theme.BLUE, "alpha": 0.35, "size": 1.5},
     )
     chart = (
-        p9.ggplot(table, p9.aes("x", "deaths"))
-        + p9.geom_linerange(
-            p9.aes(ymin="deaths_min", ymax="deaths_max"), color=theme.ORANGE, size=2, na_rm=True
+        p9.ggplot(rows, p9.aes("year", "value"))
+        + p9.geom_vline(p9.aes(xintercept="at"), revised, color=theme.GREY, linetype="dashed")
+        + p9.geom_ribbon(
+            p9.aes(ymin="lower", ymax="upper", group="run"), closed.drop(alone.index), **band
         )
-        + p9.geom_point(color=theme.BLUE, na_rm=True)
-        + p9.scale_y_continuous(labels=theme.count_labels)
-        + p9.expand_limits(y=0)
-        + p9.labs(x="", y="Deaths", title=title)
+        + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), alone, **bar)
+        + p9.geom_point(color=theme.BLUE, size=1.4 if across == 1 else 0.7, stroke=0, na_rm=True)
+        + p9.geom_point(p9.aes(y="lower"), floors, shape="x", color=theme.ORANGE)
     )
-    if len(floors := table[table.deaths_min.notna() & table.deaths_max.isna()]):
-        chart += p9.geom_point(p9.aes(y="deaths_min"), floors, shape="x", color=theme.ORANGE)
-        chart += p9.labs(caption="A cross is a lower bound.")
-    rows = (count + 1) // 2
-    if panels:
-        chart += p9.facet_wrap("panel", ncol=2, scales="free_y" if over_time else "fixed")
-    if over_time:
-        first, last = int(table.x.min()), int(table.x.max())
-        chart += p9.scale_x_continuous(breaks=range(first, last + 1, (last - first) // 4 + 1))
-        return chart + theme.theme(1.8 + 1.6 * rows, grid="y")
-    return chart + p9.coord_flip() + theme.theme(min(24, 1.2 + 0.25 * rows * names.nunique()))
-
-
-def _require_figures(table: pd.DataFrame, column: str, figure: str) -> None:
-    if table[column].isna().all():
-        why = "".join(f" ({reason})" for reason in table.reason.dropna().mode()[:1])
-        raise InputError(
-            f"There is nothing to plot, since every {figure} is unknown{why}; ask for the table, "
-            "or for other countries or years."
+    key = "Bands are {doubt}." + " A cross is a lower bound." * bool(len(floors))
+    bottom = rows["lower"].min() if column == "life_expectancy" else 0
+    if len(revised):
+        marks = p9.aes("at", label="label")
+        chart += p9.geom_text(
+            marks, revised.assign(value=bottom), angle=90, ha="right", va="bottom", size=7
         )
-
-
-def plot_changes(table: pd.DataFrame, by: Sequence[str], title: str) -> p9.ggplot:
-    """Each series' average change a year, with its interval."""
-    keys = [key for key in by if key != "year"]
-    _require_figures(table, "change", "trend")
-    names = table[keys].astype(str).agg(", ".join, axis=1) if keys else pd.Series(["All"])
+        key += " Dashes mark a new revision."
+    if segments is not None:
+        keys = [key for key in varying if key != "year"]
+        named = segments.assign(panel=_labels(segments, keys, about)).dropna(subset="change")
+        chart += _fitted(rows[rows["measure"] == column], named, revised, labelled=panels <= 8)
+        key += " Lines are fitted" + ", with their change a year" * (panels <= 8) + "."
+    if panels > 1:
+        # Rates can share a scale, unless some would then be flat against its foot.
+        tops = rows.groupby("panel")["upper"].max()
+        scales = "fixed" if tops.max() < 4 * tops.min() else "free_y"
+        chart += p9.facet_wrap(
+            "panel", ncol=across, scales=scales, labeller=lambda name: fill(name, 26)
+        )
+    ticks = MaxNLocator(7 if across == 1 else 4, steps=[1, 2, 5, 10], integer=True)
+    years = ticks.tick_values(rows["year"].min(), rows["year"].max())
+    size = theme.WIDTH if across == 1 else 3.4 * across if across == 2 else 2.6 * across
+    height = 4.2 if across == 1 else 1.5 + 2.0 * -(-panels // across)
     return (
-        p9.ggplot(table.assign(x=pd.Categorical(names, names[::-1])), p9.aes("x", "change"))
-        + p9.geom_hline(yintercept=0, color=theme.GREY)
-        + p9.geom_pointrange(
-            p9.aes(ymin="change_lower", ymax="change_upper"), color=theme.BLUE, na_rm=True
+        chart
+        + p9.scale_x_continuous(breaks=years, labels=lambda years: [f"{y:.0f}" for y in years])
+        + p9.scale_y_continuous(labels=theme.count_labels)
+        + p9.expand_limits(y=bottom)
+        + theme.theme(grid="y")
+        + p9.theme(figure_size=(size, min(height, 24.9)), axis_text=p9.element_text(size=9))
+    ), key
+
+
+def _fitted(
+    rows: pd.DataFrame, segments: pd.DataFrame, revised: pd.DataFrame, labelled: bool
+) -> list[p9.geom]:
+    """The lines, broken at gaps and revisions; their turns; and each segment's change."""
+    rows = rows.dropna(subset="fitted")
+    piece = pd.Series(rows.index.isin(revised.index), rows.index).groupby(rows["panel"]).cumsum()
+    rows = rows.assign(piece=rows["run"] + piece)
+    joined = rows[rows.groupby(["panel", "piece"])["year"].transform("size") > 1]
+    layers = [p9.geom_line(p9.aes(y="fitted", group="piece"), joined, color=theme.MAROON, size=0.9)]
+    turns, labels = [], []
+    for panel, series in rows.groupby("panel"):
+        own = segments[segments["panel"] == panel]
+        turns.append(series[series["year"].isin(own["start"].iloc[1:])])
+        for number, row in enumerate(own.itertuples()):
+            middle, span = (row.start + row.end) / 2, np.ptp(series["year"])
+            near = series[abs(series["year"] - middle) <= max(span / 12, 1)]
+            reach = 0.04 * series["upper"].max()
+            # Neighbours alternate above and below, since short segments' labels would collide.
+            above = number % 2 == 0
+            level = near["upper"].max() + reach if above else near["lower"].min() - reach
+            labels.append((panel, middle, level, signed(row.change), "bottom" if above else "top"))
+    if turns:
+        marks = {"color": theme.MAROON, "fill": "white", "size": 2.2, "stroke": 0.8}
+        layers.append(p9.geom_point(p9.aes(y="fitted"), pd.concat(turns), **marks))
+    if labelled and labels:
+        texts = pd.DataFrame(labels, columns=["panel", "year", "value", "label", "side"]).dropna()
+        texts["panel"] = texts["panel"].astype(rows["panel"].dtype)
+        layers.append(
+            p9.geom_text(p9.aes(label="label", va="side"), texts, color=theme.MAROON, size=9)
         )
-        + p9.labs(x="", y="Change a year (%)", title=title)
-        + p9.coord_flip()
-        + theme.theme(min(24, 1.2 + 0.3 * len(table)))
-    )
+    return layers

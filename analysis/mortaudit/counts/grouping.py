@@ -7,6 +7,7 @@ import polars as pl
 
 from mortaudit.codes import ages
 from mortaudit.counts import rates
+from mortaudit.counts.standards import Standard
 from mortaudit.counts.tally import SPARE_COLUMNS
 from mortaudit.sources import reference
 from mortaudit.sources.dataset import Dataset
@@ -32,8 +33,8 @@ def who_region() -> pl.Expr:
     return pl.col("iso3").replace_strict(reference.who_regions(), default=NO_WHO_REGION)
 
 
-def summed(tallies: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """Add up slices. One unknown slice leaves the sum with no upper bound."""
+def summed(tallies: pl.DataFrame, keys: list[str], lists: bool = False) -> pl.DataFrame:
+    """Add up slices, and perhaps name their ``lists``. One unknown leaves no upper bound."""
     least, most = pl.col("deaths_min"), pl.col("deaths_max")
     cells = [column for column in (*AGE_COLUMNS, *SPARE_COLUMNS) if column in tallies]
     return (
@@ -46,6 +47,7 @@ def summed(tallies: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
             pl.col("bands").bitwise_and(),
             *([] if "year" in keys else [pl.col("year").unique().alias("years")]),
             *([] if "iso3" in keys else [pl.col("iso3").unique().sort().alias("areas")]),
+            *([pl.col("list").unique().sort().alias("lists")] if lists else []),
             *([pl.sum(*cells)] if cells else []),
         )
     )
@@ -103,17 +105,19 @@ def with_population(
     return groups.join(people, keys, "left").with_columns(common_bands=common)
 
 
-def with_standardised_rates(groups: pl.DataFrame) -> pl.DataFrame:
+def with_standardised_rates(groups: pl.DataFrame, standard: Standard) -> pl.DataFrame:
     """Add ``asr`` and its interval, on the coarsest bands that deaths and population share."""
-    asr, lower, upper = rates.standardised(
+    asr, lower, upper, error = rates.standardised(
         groups.select(AGE_COLUMNS).to_numpy(),
         groups.select(SPARE_COLUMNS).to_numpy(),
         people_by_age(groups),
         groups["common_bands"].to_numpy(),
+        standard,
     )
     least, most = (groups[bound].is_not_null().to_numpy() for bound in ("deaths_min", "deaths_max"))
     return groups.with_columns(
         asr=np.where(most, asr, np.nan),
+        asr_error=error,
         asr_lower=np.where(least, lower, np.nan),
         asr_upper=np.where(most, upper, np.nan),
     )

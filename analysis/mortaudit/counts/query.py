@@ -177,6 +177,7 @@ def keys(by: str | Sequence[str], allowed: Sequence[str]) -> list[str]:
     """The columns in ``--by``."""
     words = re.split(r"[,\s]+", by) if isinstance(by, str) else by
     asked = list(dict.fromkeys(word.lower() for word in words if word))
+    asked = [] if asked == ["none"] else asked
     if wrong := [word for word in asked if word not in allowed]:
         raise InputError(f"Deaths cannot be counted by {wrong[0]!r}; use {listing(allowed, 'or')}.")
     return asked

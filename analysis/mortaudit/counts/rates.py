@@ -4,14 +4,11 @@ import numpy as np
 
 from mortaudit.codes import ages
 from mortaudit.core.result import TAILS
-from mortaudit.sources import reference
+from mortaudit.counts.standards import MIN_BANDS, Standard
 
 PER = 100_000
 FEW_DEATHS = 20
 """A rate on fewer deaths is flagged, as the NCHS does."""
-STANDARD_BANDS = ages.layout(range(0, 100, 5))
-MIN_BANDS = 7
-"""Fewer age bands than WHO's coarsest format has, once 0 joins 1-4, leave age confounding."""
 MAX_UNKNOWN_AGE = 0.2
 """Deaths of unknown age are spread over the known ages, unless they are over this share."""
 
@@ -22,31 +19,35 @@ def poisson_interval(least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, n
 
 
 def standardised(
-    deaths: np.ndarray, spare: np.ndarray, population: np.ndarray, bands: np.ndarray
+    deaths: np.ndarray,
+    spare: np.ndarray,
+    population: np.ndarray,
+    bands: np.ndarray,
+    standard: Standard,
 ) -> np.ndarray:
-    """Rates standardised directly to WHO's standard population, with Fay and Feuer's interval.
+    """Rates standardised directly to a standard population, with Fay and Feuer's interval.
 
     Args:
         deaths: A row of age cells for each rate.
         spare: The most that each cell may lack.
         population: The matching cells of person-years.
         bands: The layout that each row's deaths and population share.
+        standard: The population whose ages weight the rates.
 
     Returns:
-        The rate, which is NaN unless every cell is exact, and its lower and upper limits.
+        The rate, which is NaN unless every cell is exact; its limits; and its standard error.
     """
-    standard = np.zeros(ages.UNKNOWN)
-    for age, weight in reference.bundled("standard_population.csv").iter_rows():
-        standard[ages.STARTS.index(age)] = weight
-    bands = bands & STANDARD_BANDS
-    results = np.full((3, len(bands)), np.nan)
+    bands = bands & standard.layout
+    results = np.full((4, len(bands)), np.nan)
     for layout in np.unique(bands):
         if len(ages.first_cells(layout)) < MIN_BANDS:
             continue
         rows = bands == layout
         people = ages.merge(population[rows], layout)
         with np.errstate(divide="ignore", invalid="ignore"):
-            weights = PER * ages.merge(standard, layout) / np.where(people > 0, people, np.nan)
+            weights = (
+                PER * ages.merge(standard.weights, layout) / np.where(people > 0, people, np.nan)
+            )
             rate, variance = _weighted(deaths[rows], weights, layout)
             top, top_variance = _weighted(deaths[rows] + spare[rows], weights, layout)
             largest = weights.max(axis=1)
@@ -54,6 +55,7 @@ def standardised(
                 np.where(spare[rows].any(axis=1), np.nan, rate),
                 np.where(rate == 0, 0, _matched_gamma(rate, variance, TAILS[0])),
                 _matched_gamma(top + largest, top_variance + largest**2, TAILS[1]),
+                np.sqrt(variance),
             )
     return results
 

@@ -1,92 +1,120 @@
-"""Trends in yearly counts, by quasi-Poisson regression."""
+"""Trends in a table of deaths by year: segments between turning points, and steps at revisions."""
 
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mortaudit.core import progress
 from mortaudit.core.errors import InputError
-from mortaudit.core.result import TAILS
 from mortaudit.core.words import periods
+from mortaudit.counts import joinpoint
+from mortaudit.counts.joinpoint import MOST_TURNS, Trend
+from mortaudit.counts.ratios import Ratio
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FEWEST_YEARS = 4
 FEWEST_DEATHS = 20
+FEWEST_A_YEAR = 10
+"""With fewer in a typical year, the log of a rate is too rough to place a turn."""
+MEASURES = {"asr": "age-standardised rate", "rate": "crude rate", "deaths": "count"}
+_MOST_LOST = 0.2
+_CHANGE = ["change", "change_lower", "change_upper"]
+_AVERAGE = ["average", "average_lower", "average_upper"]
 
 
-class Ratio(NamedTuple):
-    """A ratio, its interval, and the p-value of its being 1."""
+class Trends(NamedTuple):
+    """The ``segments``, the ``steps``, and the ``years`` with their ``fitted`` values."""
 
-    ratio: float
-    lower: float
-    upper: float
-    p: float
-
-    @staticmethod
-    def of(log_ratio: float, poisson_error: float, dispersion: float, freedom: float) -> Ratio:
-        """Years scatter more than chance makes them, so the error is scaled up, but never down."""
-        from scipy.special import stdtr, stdtrit
-
-        error = poisson_error * np.sqrt(max(dispersion, 1))
-        with np.errstate(over="ignore"):
-            ratio, lower, upper = np.exp(
-                log_ratio + error * np.array([0, *stdtrit(freedom, TAILS)])
-            )
-        p = 2 * stdtr(freedom, -abs(log_ratio / error))
-        return Ratio(float(ratio), float(lower), float(upper), float(p))
+    segments: pd.DataFrame
+    steps: pd.DataFrame
+    years: pd.DataFrame
 
 
-def fit(years: np.ndarray, deaths: np.ndarray, exposure: np.ndarray | None = None) -> Ratio:
-    """The ratio of each year's rate to the last."""
+def fit(table: pd.DataFrame, keys: list[str], turns: int = MOST_TURNS) -> Trends:
+    """Fit each series, which has its own value of the keys. Changes are in percent a year."""
+    import pandas as pd
+
+    if table.year.nunique() < FEWEST_YEARS:
+        raise InputError(f"A trend needs {FEWEST_YEARS} years or more; ask for a longer window.")
+    table = table.reset_index(drop=True)
+    groups = table.groupby(keys, sort=False, dropna=False) if keys else [((), table)]
+    segments: list[dict[str, Any]] = []
+    steps, fitted, measures = [], np.full(len(table), np.nan), np.full(len(table), None)
+    for key, series in progress.bar(groups, label="Fitting trends"):
+        named, exact = dict(zip(keys, key, strict=True)), series[series.deaths.notna()]
+        if reason := _refusal(exact):
+            segments.append(named | {"years": periods(exact.year), "reason": reason})
+            continue
+        measure, used = _measured(exact)
+        trend, reason = _fitted(used, measure, turns)
+        fitted[used.index], measures[series.index] = trend.fitted, measure
+        shared: dict[str, Any] = {
+            "years": periods(used.year),
+            "measure": MEASURES[measure],
+            "reason": reason,
+        }
+        shared |= dict(zip(_AVERAGE, trend.average.percent, strict=True))
+        for start, end, ratio in zip(trend.ends, trend.ends[1:], trend.segments, strict=False):
+            change = dict(zip(_CHANGE, ratio.percent, strict=True))
+            segments.append(named | shared | {"start": start, "end": end, **change})
+        revisions = dict(zip(used.year, used.get("revision", ()), strict=False))
+        steps += [[*key, year, revisions[year], *r.percent] for year, r in trend.steps.items()]
+    columns = [*keys, "start", "end", *_CHANGE, *_AVERAGE, "years", "measure", "reason"]
+    return Trends(
+        pd.DataFrame(segments, columns=columns).astype({"start": "Int64", "end": "Int64"}),
+        pd.DataFrame(steps, columns=[*keys, "year", "revision", *_CHANGE]),
+        table.assign(fitted=fitted, measure=measures),
+    )
+
+
+def _refusal(exact: pd.DataFrame) -> str | None:
+    if "areas" in exact and exact.areas.nunique() > 1:
+        return "the areas that report differ between years; name the countries"
+    if (exact.deaths > 0).sum() < FEWEST_YEARS or exact.deaths.sum() < FEWEST_DEATHS:
+        return "too few deaths, or too few years with an exact count"
+    return None
+
+
+def _measured(exact: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """The best measure that nearly all the years have, and those years."""
+    for measure in (name for name in ("asr", "rate") if name in exact):
+        known = exact[exact[measure].notna()]
+        if len(known) >= max((1 - _MOST_LOST) * len(exact), FEWEST_YEARS):
+            return measure, known
+    return "deaths", exact
+
+
+def _fitted(series: pd.DataFrame, measure: str, turns: int) -> tuple[Trend, str | None]:
+    years = series.year.to_numpy(int)
+    deaths, values = (series[name].to_numpy(float) for name in ("deaths", measure))
+    if not deaths.all() or np.median(deaths) < FEWEST_A_YEAR:
+        line = _poisson_line(years, deaths, values)
+        return line, "too few deaths a year to look for turning points" if turns else None
+    standardised = measure == "asr" and "asr_error" in series
+    errors = series.asr_error.to_numpy(float) if standardised else values / np.sqrt(deaths)
+    revisions = series.get("revision", series.year * 0).astype(float).ffill().to_numpy()
+    return joinpoint.fit(
+        years, values, errors, turns, years[1:][np.diff(revisions) > 0].tolist()
+    ), None
+
+
+def _poisson_line(years: np.ndarray, deaths: np.ndarray, values: np.ndarray) -> Trend:
+    """One line by quasi-Poisson regression, which can take small counts and zeros."""
     from statsmodels.genmod.families import Poisson
     from statsmodels.genmod.generalized_linear_model import GLM
 
+    # The population that would give each year's deaths its rate; for a zero, its neighbours'.
+    some = deaths > 0
+    exposure = np.interp(years, years[some], deaths[some] / values[some])
     terms = np.column_stack([np.ones(len(years)), years - years.mean()])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # A series that the line fits exactly is no fault.
         model = GLM(deaths, terms, Poisson(), exposure=exposure).fit()
     freedom = model.df_resid
-    return Ratio.of(model.params[-1], model.bse[-1], model.pearson_chi2 / freedom, freedom)
-
-
-def yearly_change(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """For each series in a table of ``deaths`` by year, the average change a year in percent.
-
-    It is the change in the age-standardised rate if every year has one, else in the crude rate,
-    else in the count.
-    """
-    import pandas as pd
-
-    if table.year.nunique() < FEWEST_YEARS:
-        raise InputError(f"A trend needs {FEWEST_YEARS} years or more; ask for a longer window.")
-    groups = table.groupby(keys, sort=False, dropna=False) if keys else [((), table)]
-    rows = [dict(zip(keys, key, strict=True)) | _change(series) for key, series in groups]
-    figures = ["change", "change_lower", "change_upper"]
-    return pd.DataFrame(rows, columns=[*keys, "years", "measure", *figures, "reason"])
-
-
-def _change(series: pd.DataFrame) -> dict[str, object]:
-    series = series[series.deaths.notna()]
-    deaths, years = series.deaths.to_numpy(float), series.year.to_numpy(float)
-    found: dict[str, object] = {"years": periods(series.year)}
-    if "areas" in series and series.areas.nunique() > 1:
-        return found | {"reason": "the areas that report differ between years; name the countries"}
-    if (deaths > 0).sum() < FEWEST_YEARS or deaths.sum() < FEWEST_DEATHS:
-        return found | {"reason": "too few deaths, or too few years with an exact count"}
-    measure, exposure = "count", None
-    if "asr" in series and (series.asr > 0).all():
-        # The population that would give each year's deaths its standardised rate.
-        measure, exposure = "age-standardised rate", deaths / series.asr.to_numpy(float)
-    elif "population" in series and (series.population.fillna(0) > 0).all():
-        measure, exposure = "crude rate", series.population.to_numpy(float)
-    change, lower, upper = (100 * (ratio - 1) for ratio in fit(years, deaths, exposure)[:3])
-    return found | {
-        "measure": measure,
-        "change": change,
-        "change_lower": lower,
-        "change_upper": upper,
-    }
+    ratio = Ratio.of(model.params[-1], model.bse[-1], model.pearson_chi2 / freedom, freedom)
+    return Trend([years[0], years[-1]], [ratio], ratio, {}, np.exp(terms @ model.params))

@@ -50,7 +50,7 @@ def forest(
         + p9.scale_color_manual({False: theme.BLUE, True: theme.MAROON}, guide=None)
         + p9.scale_shape_manual({False: "o", True: "D"}, guide=None)
         + p9.scale_y_continuous(breaks=list(rows["place"]), labels=names, expand=(0, 0.4))
-        + p9.scale_x_continuous(labels=labels, breaks=few_breaks, expand=(0.03, 0, 0.14, 0))
+        + p9.scale_x_continuous(labels=labels, breaks=theme.few_breaks, expand=(0.03, 0, 0.14, 0))
         + p9.expand_limits(x=0)
         + p9.labs(x=axis, y="")
         + theme.theme(height=rows_height(names))
@@ -66,10 +66,3 @@ def rows_height(labels: Sequence[str]) -> float:
     """The inches that evenly spaced rows need for these labels."""
     lines = max(label.count("\n") + 1 for label in labels)
     return min(1.0 + len(labels) * (0.11 + 0.17 * lines), _MAX_HEIGHT)
-
-
-def few_breaks(limits: tuple[float, float]) -> list[float]:
-    """Round axis values, few enough for six-digit labels beside long row labels."""
-    from matplotlib.ticker import MaxNLocator
-
-    return list(MaxNLocator(nbins=4, steps=[1, 2, 5, 10]).tick_values(max(limits[0], 0), limits[1]))

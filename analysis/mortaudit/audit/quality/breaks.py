@@ -11,7 +11,7 @@ from mortaudit.audit.quality.measure import Measure
 from mortaudit.core.check import Unanswered
 from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.words import listing, percent
-from mortaudit.counts.trends import Ratio
+from mortaudit.counts.ratios import Ratio
 
 SERIES = {"all": 0.1, "suicide": 0.2, "external": 0.15, "undetermined": 0.4, "ill_defined": 0.3}
 """The causes that are followed, each with the least change that matters."""
@@ -61,7 +61,7 @@ def series_break(unit: CountryYear) -> Measure:
         raise Unanswered(PART_OF_YEAR)
     followed = {cause: counts(unit.series, cause) for cause in SERIES}
     if not any(_near(known, unit.year) for known in followed.values()):
-        raise Unanswered(f"a break needs a series of {FEWEST_YEARS} years, and cannot be its first")
+        raise Unanswered(f"breaks are sought only in {FEWEST_YEARS} years or more, after the first")
     if unit.rounded:  # Rounding must neither make a break nor hide one.
         graded = unit.grades["series_break"].faults
         sizes = {one: _size(one, followed[one.cause], unit.year) for one in graded}

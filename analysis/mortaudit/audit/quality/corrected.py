@@ -14,9 +14,9 @@ from mortaudit.audit.quality.report import Report
 from mortaudit.causes import correction
 from mortaudit.causes.cells import Cells
 from mortaudit.causes.scheme import BANDS, SEXES, STARTS
-from mortaudit.codes.sets import cause_list, named_sets
+from mortaudit.codes.sets import cause_list
 from mortaudit.core.disclosure import SMALLEST_SHOWN, rounded
-from mortaudit.counts import tally
+from mortaudit.counts import grouping, tally
 from mortaudit.sources.dataset import Dataset
 
 _BROAD = {0: 0, 5: 10, 15: 25, 45: 55, 65: 75}
@@ -28,16 +28,23 @@ def gather(data: Dataset, report: Report) -> tuple[pd.DataFrame, str | None]:
     """Each year's causes, largest first; and why the last year has none, if it has none."""
     causes, years = cause_list("ghe"), [unit.year for unit in report.units]
     slices = data.slices.filter("counted", pl.col("year").is_in(years), iso3=report.countries[0])
-    correct = correction.corrector(data, slices.with_columns(lumped=tally.is_lumped()), causes)
-    injuries = [bool(c.codes[10] & named_sets()["external"].codes[10]) for c in causes.values()]
+    correct = correction.corrector(data, slices, causes)
+    recorded = grouping.summed(tally.tally(data, causes, slices), ["year", "label"])
+    recorded = recorded.sort(pl.col("label").cast(pl.Enum(list(causes))))
     tables, refused = [], None
     for (year,), part in correct.cells.slices.sort("year").group_by("year", maintain_order=True):
         if refused := part["refused"].min():
             continue
         chosen = part["slice"].to_list()
-        figures = _from_rounded(correct, chosen) if report.protected else _exact(correct, chosen)
+        bounds = (
+            recorded.filter(year=year)["deaths_min", "deaths_max"].cast(pl.Float64).to_numpy().T
+        )
+        if report.protected:
+            figures = [*_rounded_bounds(*bounds), *_from_rounded(correct, chosen)]
+        else:
+            figures = [*bounds, *correct.row(chosen)[:3]]
         table = pd.DataFrame(dict(zip(_COLUMNS, [year, list(causes), *figures], strict=True)))
-        table = table[~(np.array(injuries) & part["lumped"].any())]
+        table = table.dropna(subset=["recorded_min", "recorded_max"])
         tables.append(table.sort_values(["corrected", "cause"], ascending=[False, True]))
     every = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS)
     return every, None if refused is None else str(refused)
@@ -49,9 +56,11 @@ def _recorded(correct: correction.Corrector, chosen: list[int]) -> np.ndarray:
     return np.bincount(correct.classes.cause_of, valid, correct.classes.causes).round()
 
 
-def _exact(correct: correction.Corrector, chosen: list[int]) -> list[np.ndarray]:
-    recorded = _recorded(correct, chosen)
-    return [recorded, recorded, *correct.row(chosen)[:3]]
+def _rounded_bounds(least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bounds on counts, from the rounding of each one's floor and of what it may hold beyond."""
+    bounds = rounded(np.nan_to_num(least)) + rounded(np.nan_to_num(most - least))
+    unknown = 0 * (least + most)
+    return rounded(np.nan_to_num(least)).low + unknown, bounds.high + unknown
 
 
 def _from_rounded(correct: correction.Corrector, chosen: list[int]) -> list[np.ndarray]:
@@ -65,7 +74,7 @@ def _from_rounded(correct: correction.Corrector, chosen: list[int]) -> list[np.n
     pattern[:, [*map(STARTS.index, _BROAD.values()), -1]] = rounded(broad.round()).middle
     pattern[-1, -1] += pattern.sum((0, 1)) == 0
     pattern /= pattern.sum((0, 1))
-    slices = pl.DataFrame({"iso3": cells.slices["iso3"][0], "year": 0, "sex": SEXES})
+    slices = pl.DataFrame({"iso3": cells.slices["iso3"][0], "year": 0, "sex": SEXES, "room": 0})
     blank = Cells(slices, BANDS, pattern, np.zeros((len(SEXES), pieces)))
 
     def received(garbage: np.ndarray) -> np.ndarray:
@@ -77,9 +86,9 @@ def _from_rounded(correct: correction.Corrector, chosen: list[int]) -> list[np.n
 
     middle = recorded.middle + received(totals.middle)[0]
     return [
-        recorded.low,
-        recorded.high,
         np.where(recorded.low >= SMALLEST_SHOWN, middle, np.nan),
         np.floor(recorded.low + received(totals.low)[1]),
-        np.ceil(recorded.high + received(totals.high)[2]),
+        np.ceil(
+            recorded.high + received(totals.high)[2] + rounded(correct.room[chosen].sum()).high
+        ),
     ]

@@ -11,6 +11,7 @@ each of ``CAUSES``         What the rows show, and in ``CAUSE spare`` how many m
 ``rows``, ``age_faults``   The rows, and those whose age cells contradict their format.
 each check of records      The deaths at fault.
 ``by age``                 Deaths in the bands of ``people``; ``SEX by age`` has one sex's.
+``life table``             The same, with the oldest band divided.
 =========================  =====================================================================
 """
 
@@ -42,6 +43,7 @@ KEY = ["iso3", "year"]
 _ANY_CODE = CodeSet("coded", "any code", dict.fromkeys((9, 10, 11), EVERYTHING - Codes(((0, 1),))))
 _SUMMED = ["total", "rows", "listed_min", "listed_max", "external", "lumped", "age_faults"]
 _BANDS = ages.layout([5, 15, 25, 35, 45, 55, 65, 75])
+_LIFE_TABLE = _BANDS | ages.layout([85])
 
 
 class _Cells(NamedTuple):
@@ -106,8 +108,12 @@ def gather(
         _count_unknowns(sheet)
         _count_by_age(sheet, scope, {"by age": [sex for sex in sheet.deaths if sex != "unknown"]})
         _count_by_age(sheet, scope, {"male by age": ["male"], "female by age": ["female"]})
+        sexes = [sex for sex in sheet.deaths if sex != "unknown"]
+        _count_by_age(sheet, scope, {"life table": sexes}, _LIFE_TABLE)
         if year in data.partial:
-            sheet.lacking |= dict.fromkeys(["by age", "male by age", "female by age"], PART_OF_YEAR)
+            sheet.lacking |= dict.fromkeys(
+                ["life table", "by age", "male by age", "female by age"], PART_OF_YEAR
+            )
         place = data.area_name(iso3) if regions_of else ""
         children = under_five.get((place, year)) or under_five.get((place, None))
         series[iso3][year] = CountryYear(
@@ -227,7 +233,9 @@ def _count_unknowns(sheet: _Sheet) -> None:
         sheet.lacking["unknown_sex"] = "the data are not divided by sex"
 
 
-def _count_by_age(sheet: _Sheet, scope: Scope, groups: Mapping[str, list[str]]) -> None:
+def _count_by_age(
+    sheet: _Sheet, scope: Scope, groups: Mapping[str, list[str]], finest: int = _BANDS
+) -> None:
     """The deaths and people of each group of sexes, in the broad bands that all of them share."""
     sexes = [sex for group in groups.values() for sex in group]
     if not sexes or any(sex not in sheet.population for sex in sexes):
@@ -235,7 +243,7 @@ def _count_by_age(sheet: _Sheet, scope: Scope, groups: Mapping[str, list[str]]) 
         sheet.lacking |= dict.fromkeys(groups, why)
         return
     parts = (sheet.deaths, sheet.population)
-    layout = reduce(and_, (part[sex].bands for part in parts for sex in sexes), _BANDS)
+    layout = reduce(and_, (part[sex].bands for part in parts for sex in sexes), finest)
     deaths, people = ({sex: ages.merge(part[sex].cells, layout) for sex in sexes} for part in parts)
     if not np.any([*deaths.values()]) or len(ages.first_cells(layout)) < 4 or not scope.all_ages:
         sheet.lacking |= dict.fromkeys(groups, "the deaths or the population lack ages")

@@ -27,7 +27,7 @@ _MEASURES: dict[str, Callable[[CountryYear], Measure]] = {
         *(plausibility.usability, plausibility.age_pattern, plausibility.sex_ratio),
         *(injuries.one_external_code, injuries.unspecified_mechanism, injuries.undetermined_intent),
         *(injuries.unspecified_method, injuries.hidden_suicides, injuries.suicide_estimate),
-        breaks.series_break,
+        *(plausibility.life_expectancy, breaks.series_break),
     )
 }
 

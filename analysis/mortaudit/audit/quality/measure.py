@@ -71,6 +71,7 @@ class Rule:
     measure: str
     remedy: str
     ratio: bool = False
+    decimals: int = 2
     derived: bool = False
     above: Mapping[Severity, float] = field(default_factory=dict)
     below: Mapping[Severity, float] = field(default_factory=dict)
@@ -90,7 +91,7 @@ class Rule:
 
     def show(self, lower: float, upper: float | None = None) -> str:
         """The figure, or its bounds, as a reader meets it."""
-        write = (lambda ratio: f"{ratio:.2f}") if self.ratio else share
+        write = (lambda ratio: f"{ratio:.{self.decimals}f}") if self.ratio else share
         return span(write(lower), write(lower if upper is None else upper))
 
     def figure(self, value: float, lower: float, upper: float) -> str:

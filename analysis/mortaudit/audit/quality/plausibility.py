@@ -17,6 +17,7 @@ from mortaudit.core.disclosure import SMALLEST_SHOWN, Bounds
 from mortaudit.core.finding import SEVERITIES
 from mortaudit.core.result import TAILS
 from mortaudit.core.words import number
+from mortaudit.counts import life_table
 from mortaudit.sources import reference
 from mortaudit.sources.population import MAX_YEARS_PROJECTED
 
@@ -160,6 +161,30 @@ def age_pattern(unit: CountryYear) -> Measure:
         faults = tuple(age for age, one in measures.items() if check.grade(one) in SEVERITIES)
     clearest = min((measures[age] for age in faults or measures), key=lambda one: one.upper)
     return replace(clearest, faults=faults)
+
+
+def life_expectancy(unit: CountryYear) -> Measure:
+    """Life expectancy at birth, which missing deaths raise beyond what any population has."""
+    if unit.scope.broad_ages:
+        raise Unanswered(NEEDS_FETCH)
+    unit.require_everyone()
+    total = _all_deaths(unit, _FEWEST_DEATHS)
+    deaths, (layout, people) = unit["life table"], unit.people["life table"]
+    aged = deaths.sum()
+    if not life_table.is_fine(layout) or not deaths.low[-1] or 2 * aged.high < total.low:
+        raise Unanswered("the deaths or the population lack ages")
+    scaled = deaths * (total / aged)  # Which spreads the deaths of unknown age or sex.
+    most, least = life_table.expectancy(np.array([scaled.low, scaled.high]), people, layout)[
+        ..., 0
+    ].T
+    years, check = Bounds(least[0], most[0]), RULES["life_expectancy"]
+    sentence = (
+        f"These deaths give a life expectancy at birth of {check.show(years.low, years.high)} "
+        "years, "
+        "which is not plausible for a whole population."
+    )
+    value = years.middle if years.high - years.low < 1 else math.nan
+    return Measure(float(value), float(least[1]), float(most[2]), sentence)
 
 
 def sex_ratio(unit: CountryYear) -> Measure:

@@ -36,7 +36,8 @@ class Regions:
 
     Attributes:
         figures: For each ``region`` and ``check``: its ``status`` and figure, and for a share, that
-            figure ``shrunk``. It ``stands_out`` if it is above the country's beyond chance.
+            figure ``shrunk``, unless its count is small. It ``stands_out`` if it is
+            above the country's beyond chance.
         ranking: Each ``region``, gravest first: the checks in which it stands out with ``errors``
             or ``warnings``, and its ``excess`` of faulty deaths, as a share of its deaths.
         findings: Of each region that stands out with a graver fault than its country.
@@ -105,11 +106,12 @@ def compared(
         errors=(pl.col("stands_out") & (pl.col("status") == "error")).sum(),
         warnings=(pl.col("stands_out") & (pl.col("status") == "warning")).sum(),
         excess=pl.col("excess").filter(own).max(),
+        affected=pl.col("affected").filter(own).max().fill_null(0),
     )
     ranking = ranking.with_columns(
         pl.col("excess").fill_null(0)
         / pl.col("region").replace_strict(deaths, return_dtype=pl.Float64)
-    ).sort("errors", "warnings", "excess", "region", descending=[True, True, True, False])
+    ).sort("errors", "warnings", "excess", "affected", "region", descending=[True] * 4 + [False])
     return Regions(outcomes[0][0].year, figures.drop("excess", "base"), ranking, findings)
 
 
@@ -127,7 +129,9 @@ def _shrunk(rows: pl.DataFrame, country: Outcome) -> pl.DataFrame:
     usual = float(
         np.clip((country.figures["lower"] + country.figures["upper"]) / 2, 1e-6, 1 - 1e-6)
     )
-    chance, gap = usual * (1 - usual) / np.where(known, size, np.nan), least - usual
+    chance = usual * (1 - usual) / np.where(known, size, np.nan)
+    # Of bounds, the point that is nearest the country's share: rounding makes no region differ.
+    gap = np.clip(usual, least, rows["upper"].to_numpy()) - usual
     # DerSimonian and Laird's estimate of how much the regions truly differ.
     weights = 1 / chance[known]
     scatter = weights @ gap[known] ** 2 - (known.sum() - 1)
@@ -138,7 +142,7 @@ def _shrunk(rows: pl.DataFrame, country: Outcome) -> pl.DataFrame:
     shrunk = usual + excess
     holds = [rule.grade(Measure.between(Bounds.exact(x), "")) in SEVERITIES for x in shrunk]
     return rows.with_columns(
-        shrunk=pl.Series(shrunk, nan_to_null=True),
+        shrunk=pl.when(pl.col("affected").is_not_null()).then(pl.Series(shrunk, nan_to_null=True)),
         stands_out=pl.Series(stands_out & holds),
         excess=pl.Series((excess * size).clip(0), nan_to_null=True),
     )
@@ -148,8 +152,7 @@ def located(findings: Sequence[Finding], regions: Regions, where: str) -> Iterat
     """The findings, of which those of the country-year ``where`` say in which regions they lie."""
     for finding in findings:
         rows = regions.figures.filter(check=finding.check)
-        largest = rows.filter(pl.col("affected") > 0).top_k(1, by=["affected", "region"])
-        if finding.where != where or not finding.figures["affected"] or largest.is_empty():
+        if finding.where != where or not finding.figures["affected"]:
             yield finding
             continue
         highest = (
@@ -157,7 +160,12 @@ def located(findings: Sequence[Finding], regions: Regions, where: str) -> Iterat
             .top_k(3, by=["shrunk", "region"])
             .sort("shrunk", descending=True)
         )
-        sentence = f" More of these deaths are in {largest['region'][0]} than in any other region."
+        deaths = pl.col("affected").fill_null(0)
+        largest = rows.filter(deaths > 1.1 * deaths.top_k(2).min() + SMALLEST_SHOWN)
+        sentence = "".join(
+            f" More of these deaths are in {name} than in any other region."
+            for name in largest["region"]
+        )
         if highest.height:
             named = (f"{name} ({share(x)})" for name, x in highest["region", "shrunk"].iter_rows())
             sentence += f" The share is highest in {listing(named)}."

@@ -135,7 +135,11 @@ def _trend(count: _Count, report: Report, cause: str) -> Trend:
     # A trend without its lowest years would be biased, and so would one with a guess at them.
     if report.protected and table.deaths_max.between(1, SMALLEST_SHOWN - 1).any():
         return Trend(cause, small=True)
-    change = trends.yearly_change(table, []).iloc[0]
+    if report.protected:  # A rate that the rounding leaves open still has its middle.
+        table = table.assign(rate=rates.PER * table.deaths / table.population.astype(float))
+    change = trends.fit(table.drop(columns="revision", errors="ignore"), [], turns=0).segments.iloc[
+        0
+    ]
     return Trend(cause, None if pd.isna(change.change) else change)
 
 

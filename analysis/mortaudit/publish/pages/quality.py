@@ -10,6 +10,7 @@ from mortaudit.audit.quality.audit import Quality, Shown, shown
 from mortaudit.audit.quality.measure import RULES
 from mortaudit.audit.quality.report import Report
 from mortaudit.core.disclosure import SMALLEST_SHOWN, STEP
+from mortaudit.core.finding import SEVERITIES, Finding
 from mortaudit.core.progress import bar
 from mortaudit.core.result import finding_columns
 from mortaudit.core.words import counted, number, period
@@ -62,6 +63,7 @@ def _filled(parts: Shown, page: Page) -> Page:
     return page.fill(
         audit=audit,
         subject=subject,
+        gravest=_gravest(audit),
         brief=quality_brief.build(page, audit) if one else None,
         countries="" if one else quality_places.countries(page, audit),
         regions=audit.regions and quality_places.regions(page, audit, audit.regions),
@@ -95,6 +97,13 @@ def _filled(parts: Shown, page: Page) -> Page:
         findings="" if page.pdf else page.download("findings", findings, "The findings"),
         rates=suicides and quality_rates.build(page, suicides, audit.protected, source),
     )
+
+
+def _gravest(audit: Report) -> list[Finding]:
+    """The gravest finding of each of the five gravest checks."""
+    ordered = sorted(audit.findings, key=lambda finding: -SEVERITIES.index(finding.severity))
+    firsts = {finding.check: finding for finding in reversed(ordered)}
+    return [finding for finding in ordered if firsts[finding.check] is finding][:5]
 
 
 def _download(table: pd.DataFrame) -> Download:

@@ -71,8 +71,10 @@ def leading_causes(
     before = every.sort_values("recorded_min", ascending=False, kind="stable").cause.iloc[0]
     first = rows.cause.iloc[0]
     title = f"{first} leads, both as recorded and once corrected"
-    if first != before:
+    if first != before and every.recorded_min.max() > rows.recorded_max.iloc[0]:
         title = f"{first} leads once causes are corrected; as recorded, {before} does"
+    elif first != before:
+        title = f"{first} leads once causes are corrected"
     cells = {
         "Cause": rows.cause,
         "Recorded": [

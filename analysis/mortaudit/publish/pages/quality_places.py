@@ -42,6 +42,8 @@ def regions(page: Page, audit: Report, parts: Regions) -> Markup:
     faults = blamed.groupby("region").check.agg(_titles).reindex(order).fillna("none")
     keys = pd.DataFrame({"Region": order, "Rank": range(1, len(order) + 1)}, order)
     cells = keys.astype(str)
+    if faults.eq("none").all():  # There is nothing to rank them by.
+        keys, cells = keys.drop(columns="Rank"), cells.drop(columns="Rank")
     for name in shown:
         keys[RULES[name].title] = shrunk[name]
         cells[RULES[name].title] = shrunk[name].map(share, na_action="ignore")
@@ -52,7 +54,9 @@ def regions(page: Page, audit: Report, parts: Regions) -> Markup:
     keys["Stands out for"] = cells["Stands out for"] = faults
     data = figures.assign(check=[RULES[name].title for name in figures.check])
     data = Download(data.round(dict.fromkeys(["value", "lower", "upper", "shrunk"], 4)), _REGIONS)
-    caption = f"The regions in {parts.year}, gravest first, with their shares after shrinking"
+    caption = (
+        f"The regions in {parts.year}, gravest first. Shares are shrunk; n/a is too few to say"
+    )
     return page.table("regions", cells, caption=caption, data=data, sort_by=keys)
 
 

@@ -15,6 +15,7 @@ from mortaudit.core import disclosure, theme
 from mortaudit.core.disclosure import Bounds
 from mortaudit.core.words import number
 from mortaudit.counts.rates import FEW_DEATHS
+from mortaudit.counts.trend_words import signed
 from mortaudit.publish.page import Download, Page
 from mortaudit.sources.own.axes import NO_REGION
 
@@ -156,10 +157,7 @@ def _trend(trend: Trend) -> str:
         if row.change_upper < 0
         else "shows no clear change"
     )
-    change, lower, upper = (
-        f"{value:+z.1f}%".replace("+0.0", "0.0").replace("-", "−")
-        for value in row[["change", "change_lower", "change_upper"]]
-    )
+    change, lower, upper = map(signed, row[["change", "change_lower", "change_upper"]])
     return f"{name}, {row.years}: the {row.measure} {way}, at {change} a year ({lower} to {upper})."
 
 

@@ -22,6 +22,7 @@ from mortaudit.sources.own.labels import KNOWN
 from mortaudit.sources.own.propose.draft import Draft
 from mortaudit.sources.own.table import Column
 
+_FEW_CAUSES = 20
 _TELLING = KNOWN["every_age"]["expected_deaths"]
 _RANKED = re.compile(r"^(cause.)?rank(ing)?$|\btop.?([0-9]|ten|five)|leading.causes")
 
@@ -112,6 +113,11 @@ def covers(draft: Draft) -> None:
             draft.mean("cause", residual, "ignore")
     if "covers" not in layout.settings and (every or complete or not listed):
         draft.work_out("covers", "all")
+        if complete and not every and TOTAL not in axis.nodes and len(leaves) < _FEW_CAUSES:
+            draft.remarks.append(
+                "The file has few causes, which are taken to be all of them; if it is an extract, "
+                "add --columns covers=CODES."
+            )
     if "covers" not in layout.settings:
         held = {r: codes if is_list else causes_held(codes, r) for r, codes in present.items()}
         draft.work_out(
