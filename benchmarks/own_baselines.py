@@ -34,7 +34,7 @@ def read(path):
 
 
 def on_wide_list(rows, code):
-    entry = tomllib.loads((DATA / "quality/codes.toml").read_text())["sets"]["ill_defined_wide"]
+    entry = tomllib.loads((DATA / "code_sets.toml").read_text())["ill_defined_wide"]
     codes = ["Y872"]
     for item in re.split(r",\s*", entry["icd10"].replace(".", "")):
         first, last = item.split("-")[0], item.split("-")[-1]

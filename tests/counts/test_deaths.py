@@ -136,7 +136,7 @@ def test_a_country_with_no_data_is_unknown():
 def test_the_summary_gives_the_stores_counts(who, cause):
     by = "iso3,year,sex,method" if cause == "suicide" else "iso3,year,sex"
     whole, summary = (ma.deaths(cause, by, release=name).table for name in (None, "bundled"))
-    same = whole.columns[~whole.columns.str.startswith("asr")]
+    same = whole.columns[~whole.columns.str.startswith(("asr", "rate_reason"))]
     pd.testing.assert_frame_equal(whole[same], summary[same])
     assert summary.asr.isna().all()
 

@@ -8,7 +8,7 @@ import pytest
 
 import mortaudit
 from mortaudit.audit.quality import injuries
-from mortaudit.audit.quality.measure import Unanswered
+from mortaudit.core.check import Unanswered
 from mortaudit.sources.own.layout import publishers
 
 OVERDOSES = "X40-X44,X60-X64,X85,Y10-Y14"

@@ -40,7 +40,10 @@ def test_a_trend_does_not_fix_a_small_year(published, tmp_path):
     pages = {published(audit_of(rows.replace({"deaths": {6: n}}), tmp_path)) for n in (3, 6, 7)}
     (page,) = pages
     assert "Recorded suicides: no trend is given, since a year's count is under 10" in page
-    assert "−13.8% a year" in published(audit_of(rows, tmp_path, small_counts=True))
+    deaths = rows.query("cause == 'X70'").deaths
+    slope = np.polyfit(range(len(deaths)), np.log(deaths), 1, w=np.sqrt(deaths))[0]
+    change = f"−{-100 * np.expm1(slope):.1f}% a year"
+    assert change in published(audit_of(rows, tmp_path, small_counts=True))
 
 
 def test_a_ratio_and_a_total_do_not_fix_a_small_age_group(published, tmp_path):

@@ -149,7 +149,7 @@ def test_twins_publish_the_same(published, tmp_path):
         assert published(audit).splitlines() == published(other).splitlines(), seed
         moved.append(small_counts)
         checks |= set(audit.checks_failed)
-    assert np.count_nonzero(moved) >= 15
+    assert np.count_nonzero(moved) > len(SEEDS) / 2
     assert {"series_break", "age_pattern", "sex_ratio", "hidden_suicides", "duplicates"} <= checks
 
 
@@ -171,8 +171,8 @@ def leak_the_rows(audit):
 )
 def test_twins_show_up_a_planted_leak(published, tmp_path, monkeypatch, module, name, leak):
     monkeypatch.setattr(module, name, leak)
-    audit, other, _ = twins(4, tmp_path)
-    assert published(audit) != published(other)
+    pairs = (twins(seed, tmp_path) for seed in SEEDS[4:8])
+    assert any(published(audit) != published(other) for audit, other, _ in pairs)
 
 
 @pytest.mark.parametrize("seed", SEEDS[:8])

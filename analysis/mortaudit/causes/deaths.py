@@ -57,8 +57,10 @@ class Deaths(Result):
         by: The columns asked for.
         measure: ``deaths``, ``yll`` or ``life_expectancy``.
         standard: The standard population of ``asr``, in words.
+        source: Where the deaths came from.
         names: What each area is called.
-        series: With ``trend``, the table by year, with the ``fitted`` value of its ``measure``.
+        series: With ``trend``, the table by year, with the ``fitted`` value of its ``measure``
+            and whether the year has a ``step``.
         steps: With ``trend``, each ``change`` of level in the first ``year`` of a ``revision``.
     """
 
@@ -66,6 +68,7 @@ class Deaths(Result):
     by: tuple[str, ...]
     measure: str
     standard: str
+    source: str
     names: Mapping[str, str]
     series: pd.DataFrame | None = None
     steps: pd.DataFrame | None = None
@@ -86,7 +89,9 @@ class Deaths(Result):
         from mortaudit.counts import deaths_plot
 
         table = self.table if self.series is None else self.series
-        about = deaths_plot.About(self.cause.title, self.measure, self.standard, self.names)
+        about = deaths_plot.About(
+            self.cause.title, self.measure, self.standard, self.source, self.names
+        )
         return deaths_plot.plot(table, self.by, about, None if self.series is None else self.table)
 
 
@@ -218,6 +223,7 @@ def deaths(
         by=tuple(asked),
         measure=measure_name,
         standard=weights.title,
+        source=data.credit,
         names=names,
         series=series,
         steps=steps,

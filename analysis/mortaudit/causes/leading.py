@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -49,9 +49,13 @@ class Causes(Result):
         list: ``ghe``, ``nchs`` or ``ons``.
         measure: ``deaths`` or ``yll``.
         garbage: For each group, the deaths that were ``shared_out``.
+        source: Where the deaths came from.
+        names: What each area is called.
     """
 
     by: tuple[str, ...]
+    source: str
+    names: Mapping[str, str]
     list: str
     measure: str
     garbage: pd.DataFrame = Table()
@@ -76,9 +80,20 @@ class Causes(Result):
 
     def plot(self, top: int = 10) -> ggplot:
         """Each group's ``top`` causes, before and after."""
-        from mortaudit.causes.plots import leading
+        from mortaudit.causes.plots import KEY, leading
+        from mortaudit.core import theme
 
-        return leading(self.table, self.by, top, _UNITS[self.measure].capitalize())
+        unit = _UNITS[self.measure].capitalize()
+        table = self.table.replace({"iso3": dict(self.names)})
+        alike = [key for key in self.by if table[key].nunique() == 1]
+        return theme.titled(
+            leading(table, self.by, top, unit),
+            "Leading causes of death"
+            if self.measure == "deaths"
+            else "Leading causes of years lost",
+            ", ".join(filter(None, (str(table[key].dropna().iloc[0]) for key in alike))),
+            [KEY, f"Source: {self.source}."],
+        )
 
 
 @checked
@@ -157,6 +172,8 @@ def causes(
             *data.analyst_notes,
         ),
         by=tuple(asked),
+        source=data.credit,
+        names={iso3: data.area_name(iso3) for iso3 in wanted.slices["iso3"].unique()},
         list=name,
         measure=measure,
         garbage=garbage.sort(order or EVERYTHING).select(*asked, "shared_out"),

@@ -11,6 +11,7 @@ from mortaudit.core.disclosure import SMALLEST_SHOWN
 from mortaudit.core.errors import InputError
 
 MAX_PANELS = 8
+KEY = "Lines are 95% intervals. A pale bar spans the bounds of a recorded count."
 
 
 def leading(table: pd.DataFrame, by: Sequence[str], top: int, unit: str = "Deaths") -> p9.ggplot:

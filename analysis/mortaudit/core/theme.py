@@ -1,6 +1,7 @@
 """The look of every chart. Importing this loads plotnine, so do it inside ``plot`` methods."""
 
 from collections.abc import Iterable, Sequence
+from textwrap import fill
 
 import pandas as pd
 import plotnine as p9
@@ -36,6 +37,26 @@ def theme(height: float = 3.6, grid: str = "x") -> p9.theme:
         panel_grid_major_x=line if "x" in grid else blank,
         panel_grid_major_y=line if "y" in grid else blank,
         plot_background=p9.element_rect(fill="white", color="white"),
+    )
+
+
+def titled(chart: p9.ggplot, title: str, subtitle: str, notes: Iterable[str]) -> p9.ggplot:
+    """The chart as a figure that stands alone."""
+    width = chart.theme.getp("figure_size")[0]
+    texts = {
+        "title": fill(title, int(9 * width)),
+        "subtitle": fill(subtitle, int(10 * width)),
+        "caption": fill(" ".join(filter(None, notes)), int(15 * width)),
+    }
+    return (
+        chart
+        + p9.labs(**{part: text.replace("$", r"\$") for part, text in texts.items()})
+        + p9.theme(
+            plot_title=p9.element_text(size=13, weight="bold", ha="left"),
+            plot_caption=p9.element_text(size=8, ha="left"),
+            plot_title_position="plot",
+            plot_caption_position="plot",
+        )
     )
 
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from mortaudit.core import theme
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL
-from mortaudit.core.words import percent, period
+from mortaudit.core.words import listing, percent, period
 from mortaudit.counts.trend_words import signed
 from mortaudit.sources.reference import WHO_REGIONS
 
@@ -36,11 +36,12 @@ _SEXES = {"male": "Male", "female": "Female", "unknown": "Sex unknown", "all": "
 
 @dataclass(frozen=True)
 class About:
-    """What a table is of: its cause, measure and standard population, and its areas' names."""
+    """What a table is of: its cause, measure, standard population and source, and its areas."""
 
     cause: str
     measure: str
     standard: str
+    source: str
     names: Mapping[str, str]
 
 
@@ -60,6 +61,7 @@ def plot(
     )
     varying = [key for key in by if rows[key].nunique() > 1]
     rows["panel"] = _labels(rows, [key for key in varying if key != "year"], about)
+    rows["panel"] = rows["panel"].str.replace("$", r"\$")
     if "year" in varying:
         chart, key = _over_years(rows, column, segments, about, varying)
     else:
@@ -72,22 +74,8 @@ def plot(
     subtitle = ", ".join(filter(None, [*places, _labels(rows, fixed, about).iloc[0], *years]))
     doubt = "bounds" if lower.endswith("_min") else f"{percent(LEVEL)} intervals"
     notes = [key.format(doubt=doubt), *[f"Standardised to {about.standard}."] * ("asr" in column)]
-    width = chart.theme.getp("figure_size")[0]
-    return (
-        chart
-        + p9.labs(
-            title=fill(title, int(9 * width)),
-            subtitle=subtitle,
-            caption=fill(" ".join(filter(None, notes)), int(14 * width)),
-            **({"x": "", "y": axis} if "year" in varying else {"x": axis, "y": ""}),
-        )
-        + p9.theme(
-            plot_title=p9.element_text(size=13, weight="bold", ha="left"),
-            plot_caption=p9.element_text(size=8, ha="left"),
-            plot_title_position="plot",
-            plot_caption_position="plot",
-        )
-    )
+    axes = p9.labs(x="", y=axis) if "year" in varying else p9.labs(x=axis, y="")
+    return theme.titled(chart + axes, title, subtitle, [*notes, f"Source: {about.source}."])
 
 
 def _column(table: pd.DataFrame, measure: str) -> str:
@@ -109,8 +97,7 @@ def _labels(rows: pd.DataFrame, keys: Sequence[str], about: About) -> pd.Series:
         rows[key].astype(object).fillna("").astype(str).replace(words.get(key, {})) for key in keys
     ]
     labels = (", ".join(filter(None, one)) for one in zip(*parts, strict=True))
-    texts = [label.replace("$", r"\$") for label in labels] or ""
-    return pd.Series(texts, rows.index)
+    return pd.Series(list(labels) or "", rows.index)
 
 
 def _side_by_side(rows: pd.DataFrame) -> tuple[p9.ggplot, str]:
@@ -138,7 +125,9 @@ def _side_by_side(rows: pd.DataFrame) -> tuple[p9.ggplot, str]:
 def _over_years(
     rows: pd.DataFrame, column: str, segments: pd.DataFrame | None, about: About, varying: list[str]
 ) -> tuple[p9.ggplot, str]:
+    every = rows["panel"].unique()
     rows = rows.dropna(subset=["year", "lower"]).astype({"year": int})
+    empty = sorted({*every} - {*rows["panel"]})
     if (panels := rows["panel"].nunique()) > MAX_PANELS:
         raise InputError(f"{panels} series are too many to plot; ask for {MAX_PANELS} or fewer.")
     across = min(panels, 2 if panels <= 8 else 3 if panels <= 18 else 4)
@@ -168,10 +157,12 @@ def _over_years(
             p9.aes(ymin="lower", ymax="upper", group="run"), closed.drop(alone.index), **band
         )
         + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), alone, **bar)
-        + p9.geom_point(color=theme.BLUE, size=1.4 if across == 1 else 0.7, stroke=0, na_rm=True)
+        + p9.geom_point(color=theme.BLUE, size=1.4 if across == 1 else 1.0, stroke=0, na_rm=True)
         + p9.geom_point(p9.aes(y="lower"), floors, shape="x", color=theme.ORANGE)
     )
     key = "Bands are {doubt}." + " A cross is a lower bound." * bool(len(floors))
+    if empty:
+        key += f" No figure is known for {listing(empty) if len(empty) < 5 else f'{len(empty)} series'}."
     bottom = rows["lower"].min() if column == "life_expectancy" else 0
     if len(revised):
         marks = p9.aes("at", label="label")
@@ -181,10 +172,11 @@ def _over_years(
         key += " Dashes mark a new revision."
     if segments is not None:
         keys = [key for key in varying if key != "year"]
-        named = segments.assign(panel=_labels(segments, keys, about)).dropna(subset="change")
-        chart += _fitted(rows[rows["measure"] == column], named, revised, labelled=panels <= 8)
+        named = segments.assign(panel=_labels(segments, keys, about).str.replace("$", r"\$"))
+        named = named.dropna(subset="change")
+        chart += _fitted(rows[rows["measure"] == column], named, labelled=panels <= 8)
         key += " Lines are fitted" + ", with their change a year" * (panels <= 8) + "."
-    if panels > 1:
+    if len(every) > 1:
         # Rates can share a scale, unless some would then be flat against its foot.
         tops = rows.groupby("panel")["upper"].max()
         scales = "fixed" if tops.max() < 4 * tops.min() else "free_y"
@@ -205,13 +197,10 @@ def _over_years(
     ), key
 
 
-def _fitted(
-    rows: pd.DataFrame, segments: pd.DataFrame, revised: pd.DataFrame, labelled: bool
-) -> list[p9.geom]:
-    """The lines, broken at gaps and revisions; their turns; and each segment's change."""
+def _fitted(rows: pd.DataFrame, segments: pd.DataFrame, labelled: bool) -> list[p9.geom]:
+    """The lines, broken at gaps and steps; their turns; and each segment's change."""
     rows = rows.dropna(subset="fitted")
-    piece = pd.Series(rows.index.isin(revised.index), rows.index).groupby(rows["panel"]).cumsum()
-    rows = rows.assign(piece=rows["run"] + piece)
+    rows = rows.assign(piece=rows["run"] + rows.groupby("panel")["step"].cumsum())
     joined = rows[rows.groupby(["panel", "piece"])["year"].transform("size") > 1]
     layers = [p9.geom_line(p9.aes(y="fitted", group="piece"), joined, color=theme.MAROON, size=0.9)]
     turns, labels = [], []

@@ -51,7 +51,8 @@ def fit(
 ) -> Trend:
     """Fit positive rates, given their standard errors, in rising years.
 
-    ``steps`` are the years in which the level may jump. Those that chance explains are dropped.
+    ``steps`` are the years in which the level may jump. A jump is dropped if chance explains it,
+    or if under half of it shows from the year before to that year.
     """
     steps = [year for year in steps if years[0] < year <= years[-1]][: max(len(years) // 4 - 1, 0)]
     while True:
@@ -60,8 +61,12 @@ def fit(
         )
         # Joinpoint's own rule: five more years for each further turn.
         trend = series.described(series.turns(min(most_turns, (len(years) - len(steps) - 2) // 5)))
+        unexplained = np.diff(np.log(rates / trend.fitted), prepend=0)
         kept = [
-            year for year in steps if trend.steps[year - years[0]].p < _SIGNIFICANCE / len(steps)
+            year
+            for year, step in zip(steps, trend.steps.values(), strict=True)
+            if step.p < _SIGNIFICANCE / len(steps)
+            and unexplained[years == year].item() / np.log(step.ratio) > -0.5
         ]
         if kept == steps:
             jumps = dict(zip(steps, trend.steps.values(), strict=True))
@@ -144,12 +149,13 @@ class _Series:
 
     def turns(self, most: int) -> np.ndarray:
         """The positions of the turns: the fewest are tested against the most, until they meet."""
-        fewest, most = 0, max(most, 0)
-        while fewest < most:
-            if self._rejected(fewest, most, _SIGNIFICANCE / (most - fewest)):
+        fewest, against = 0, most
+        while fewest < against:
+            # Bonferroni's correction, for each test that the fewest may have to pass.
+            if self._rejected(fewest, against, _SIGNIFICANCE / (most - fewest)):
                 fewest += 1
             else:
-                most -= 1
+                against -= 1
         return self.best(fewest)[0]
 
     def _rejected(self, fewer: int, more: int, significance: float) -> bool:

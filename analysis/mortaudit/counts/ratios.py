@@ -22,9 +22,7 @@ class Ratio(NamedTuple):
 
         error = poisson_error * np.sqrt(max(dispersion, 1))
         with np.errstate(over="ignore"):
-            ratio, lower, upper = np.exp(
-                log_ratio + error * np.array([0, *stdtrit(freedom, TAILS)])
-            )
+            ratio, lower, upper = np.exp([log_ratio, *log_ratio + error * stdtrit(freedom, TAILS)])
         p = 2 * stdtr(freedom, -abs(log_ratio / error))
         return Ratio(float(ratio), float(lower), float(upper), float(p))
 

@@ -74,8 +74,7 @@ def _from_table(source: Table) -> Standard:
         if not isinstance(band, age_labels.Band) or people is None:
             raise InputError(
                 f"{table.name}, {table.unit} {line}: give a band of ages, such as 5-9, and its "
-                "people; "
-                "remove any total."
+                "people; remove any total."
             )
         # A bare age is where its band starts.
         bands.append((int(band.start), None if label.isdigit() else band.end, people))

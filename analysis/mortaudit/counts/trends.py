@@ -45,6 +45,7 @@ def fit(table: pd.DataFrame, keys: list[str], turns: int = MOST_TURNS) -> Trends
     groups = table.groupby(keys, sort=False, dropna=False) if keys else [((), table)]
     segments: list[dict[str, Any]] = []
     steps, fitted, measures = [], np.full(len(table), np.nan), np.full(len(table), None)
+    stepped = np.zeros(len(table), bool)
     for key, series in progress.bar(groups, label="Fitting trends"):
         named, exact = dict(zip(keys, key, strict=True)), series[series.deaths.notna()]
         if reason := _refusal(exact):
@@ -53,6 +54,7 @@ def fit(table: pd.DataFrame, keys: list[str], turns: int = MOST_TURNS) -> Trends
         measure, used = _measured(exact)
         trend, reason = _fitted(used, measure, turns)
         fitted[used.index], measures[series.index] = trend.fitted, measure
+        stepped[used.index] = used.year.isin(trend.steps)
         shared: dict[str, Any] = {
             "years": periods(used.year),
             "measure": MEASURES[measure],
@@ -68,7 +70,7 @@ def fit(table: pd.DataFrame, keys: list[str], turns: int = MOST_TURNS) -> Trends
     return Trends(
         pd.DataFrame(segments, columns=columns).astype({"start": "Int64", "end": "Int64"}),
         pd.DataFrame(steps, columns=[*keys, "year", "revision", *_CHANGE]),
-        table.assign(fitted=fitted, measure=measures),
+        table.assign(fitted=fitted, measure=measures, step=stepped),
     )
 
 

@@ -161,6 +161,11 @@ class Dataset:
         return digest(content)
 
     @property
+    def credit(self) -> str:
+        """What a figure names as its source."""
+        return self.name if self.reading.rows else "WHO Mortality Database"
+
+    @property
     def analyst_notes(self) -> tuple[str, ...]:
         """The account of a user's rows and the remarks, for a result that gives exact counts."""
         return (*self.reading.account, *self.remarks)

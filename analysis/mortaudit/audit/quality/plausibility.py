@@ -180,8 +180,7 @@ def life_expectancy(unit: CountryYear) -> Measure:
     years, check = Bounds(least[0], most[0]), RULES["life_expectancy"]
     sentence = (
         f"These deaths give a life expectancy at birth of {check.show(years.low, years.high)} "
-        "years, "
-        "which is not plausible for a whole population."
+        "years, which is not plausible for a whole population."
     )
     value = years.middle if years.high - years.low < 1 else math.nan
     return Measure(float(value), float(least[1]), float(most[2]), sentence)
