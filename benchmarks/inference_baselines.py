@@ -67,3 +67,19 @@ def claim(path, survey_path):
         "distance": {k: (m["source"] - m["target"]).abs().sum() / 2 for k, m in margins.items()},
         "unobserved": survey.loc[survey["source"] == 0, "target"].sum(),
     }
+
+
+def recipe(path, draws=10_000):
+    """A sum over strata of a rate times a size: its interval, and each stratum's part in it."""
+    terms = {term["name"]: term for term in tomllib.loads(Path(path).read_text())["terms"]}
+    strata = pd.DataFrame(terms["a"]["strata"]).T[["events", "total"]].astype(float)
+    size = pd.Series(terms["n"]["strata"])
+    events, misses = strata["events"] + 1e-3, strata["total"] - strata["events"]
+    rates = stats.beta.rvs(events, misses, size=(draws, len(strata)), random_state=0)
+    deaths = pd.DataFrame(rates, columns=strata.index) * size
+    return {
+        "reproduced": round((strata["events"] / strata["total"] * size).sum()),
+        "allowed": deaths.sum(axis=1).quantile([0.025, 0.975]).tolist(),
+        "carries": deaths.mean() / deaths.mean().sum(),
+        "width": deaths.var() / deaths.var().sum(),
+    }

@@ -9,6 +9,8 @@ from .causes.leading import causes as causes
 from .causes.validation import CauseValidation as CauseValidation
 from .claims.audit import Audit as Audit
 from .claims.audit import claim as claim
+from .claims.library import Library as Library
+from .claims.library import claim_library as claim_library
 from .claims.reestimate import Reestimate as Reestimate
 from .codes.sets import CodeSet as CodeSet
 from .core.errors import InputError as InputError

@@ -5,7 +5,6 @@ import pytest
 
 import mortaudit as ma
 from mortaudit.claims import claim_file
-from mortaudit.claims.checks import CHECKS
 
 
 def figures(audit, check, where):
@@ -13,11 +12,13 @@ def figures(audit, check, where):
     return found.figures
 
 
-def test_makary_is_reproduced_and_raises_every_check(cli):
+def test_makary_is_reproduced_and_raises_seven_checks(cli):
     run = cli("claim", "makary-2016", "--format", "json")
     found = json.loads(run.out)
     assert (run.status, found["published"], found["reproduced"]) == (0, 251_454, 251_454)
-    assert {finding["check"] for finding in found["findings"]} == set(CHECKS)
+    assert {finding["check"] for finding in found["findings"]} == set(
+        ma.claim("makary-2016").checks
+    ) - {"dominant_part"}
     assert cli("claim", "makary-2016", "--fail-on", "error").status == 1
 
 
@@ -71,6 +72,8 @@ def wrong_row(claim):
 
 def too_few_deaths(claim):
     claim["target"]["deaths"] = 20_000
+    for group in claim["target"]["groups"]:
+        del group["deaths"]
 
 
 def impossible_small_group(claim):
@@ -162,7 +165,49 @@ def test_checks_that_cannot_run_say_so(sound, write):
         del study["mix"]
     audit = ma.claim(write(claim))
     assert list(audit.unchecked) == ["base_rate", "population_mismatch"]
-    assert len(audit.notes) == 2 and "None of 5 checks" in audit.summary()
+    assert len(audit.notes) == 2 and "None of 6 checks" in audit.summary()
+
+
+def test_a_small_study_that_carries_a_plain_mean(sound, write):
+    claim = sound()
+    claim["studies"][0].update(events=20, sample=1000, printed_rate=0.02)
+    claim["published"].update(combine="mean")
+    claim["published"]["deaths"] = ma.claim(write(claim)).reproduced
+    assert figures(ma.claim(write(claim)), "dominant_part", "North")["evidence"] == 20
+
+
+def test_a_study_alone_implies_the_adjusted_figure(write):
+    claim = bare({"deaths": 25_000, "multiply": 3, "add": 1000}, 2_000_000, (400, 100_000))
+    audit = ma.claim(write(claim))
+    assert audit.studies.deaths.item() == pytest.approx(25_000)
+    assert audit.terms.working.tolist()[-3:] == ["8,000 × 3", "assumed", "24,000 + 1,000"]
+
+
+def test_a_study_that_no_figure_uses_raises_nothing(write):
+    claim = bare({"deaths": 5000, "studies": ["0"]}, 10**6, (500, 100_000), (0, 300))
+    claim["studies"][1]["counted"] = "present"
+    assert not ma.claim(write(claim)).findings
+
+
+def test_a_weighted_or_modelled_study_is_said_to_be(write):
+    claim = bare({"deaths": 9900}, 10**6, (10_000, 10**6), (50, 10_000))
+    claim["studies"][0]["modelled"], claim["studies"][1]["weighted_rate"] = True, 0.002
+    audit = ma.claim(write(claim))
+    assert "50 of 10,000 (weighted)" in audit.terms.working.tolist()
+    assert "leaves out the modelled 0." in audit.summary()
+
+
+def bare(published, size, *counts):
+    studies = [
+        {"name": str(n), "events": events, "sample": sample, "counted": "contributed"}
+        for n, (events, sample) in enumerate(counts)
+    ]
+    return {
+        "title": "Bare",
+        "published": published | {"counts": "contributed"},
+        "target": {"name": "All", "size": size},
+        "studies": studies,
+    }
 
 
 def test_a_studys_mix_is_raked_to_each_margin_it_gives(sound, write):

@@ -50,6 +50,8 @@ def change(content, place, value):
         (("target", "groups", 0, "share"), 0.4, "target.groups has shares that sum to 0.9"),
         (("target", "groups", 1, "deaths"), GONE, "target.groups[2].deaths must be given"),
         (("target", "groups", 1, "age"), "young", "target.groups[2] repeats"),
+        (("target", "deaths"), 9000, "target.deaths (9,000) is not the sum of its groups'"),
+        (("target", "size"), GONE, "target.size is missing"),
         (("target", "size"), 0, "target.size must be at least 1"),
         (("target",), GONE, "target is missing"),
         (("published", "deaths"), float("nan"), "published.deaths must be a finite number"),
@@ -94,7 +96,7 @@ def test_an_unreadable_file_gets_one_sentence(content, sentence, tmp_path):
 
 @pytest.mark.parametrize("name", ["makary", ".", "x" * 5000, "a\0b"], ids=len)
 def test_an_unknown_name_lists_the_bundled_claims(name):
-    with pytest.raises(ma.InputError, match="iom-1999, james-2013 or makary-2016"):
+    with pytest.raises(ma.InputError, match="makary-2016 or newman-toker-2024"):
         ma.claim(name)
 
 
@@ -118,7 +120,7 @@ def audits_or_refuses(read):
     except ma.InputError as error:
         assert "\n" not in str(error) and "claim.toml" in str(error)
     else:
-        assert json.loads(to_json(found.to_json()))["reproduced"] >= 0
+        assert json.loads(to_json(found.to_json()))["reproduced"] == found.reproduced
         assert not any("unknown" in finding.message for finding in found.findings)
 
 

@@ -79,7 +79,6 @@ def test_eurostats_standardised_rates(who, data):
     theirs = theirs.assign(iso3=theirs.Country_code.map(EUROSTAT), year=theirs.Year)
     both = ma.deaths("I00-I99", standard="esp2013").table.merge(theirs).dropna(subset="asr")
     gaps = abs(both.asr / both.Age_standardised_rate - 1)
-    print(gaps.describe(), gaps.groupby(both.denominator).agg(["median", "size"]))
     assert len(gaps) > 15 and gaps.median() <= 0.01
 
 
@@ -92,7 +91,6 @@ def test_eurostats_life_expectancies(who, data):
     ours = ma.deaths(by="iso3,year,sex", measure="life_expectancy").table
     both = ours.merge(theirs).dropna(subset="life_expectancy")
     gaps = abs(both.life_expectancy - both.printed)
-    print(gaps.describe(), gaps.groupby(both.denominator).agg(["median", "size"]))
     assert len(gaps) > 30 and gaps.median() <= 0.2
 
 
@@ -105,3 +103,26 @@ def test_a_blank_rate_says_why():
         table.rate.isna().all()
         and table.rate_reason.str.contains("no population for the region").all()
     )
+
+
+def test_no_figure_from_coarse_or_missing_deaths(who):
+    both = ma.deaths(by="year", country="JPN,FSM", years=2021, measure="life_expectancy").table
+    assert both[["asr", "life_expectancy"]].isna().all(axis=None)
+    assert "85" in both.rate_reason.item() and "85" in both.life_expectancy_reason.item()
+    incomplete = ma.deaths(country="PNG", measure="life_expectancy").table
+    assert incomplete.life_expectancy.isna().all()
+
+
+def test_a_standard_as_people_save_it(tmp_path):
+    from mortaudit.counts.standards import standard
+
+    people = [17_550, 17_070, 16_150, 14_760, 12_630, 9_920, 6_680, 3_730, 910]
+    rows = [f"{10 * n}-{10 * n + 9}" for n in range(8)] + ["80+"]
+    lines = "\n".join(f"{age};{count:,}" for age, count in zip(rows, people, strict=True))
+    file = tmp_path / "standard.csv"
+    file.write_text(f"Age group;Standard population\n{lines}\nTotal;99,400\nSource: ours;\n")
+    weights = standard(file).weights
+    assert weights[weights > 0] == pytest.approx(np.array(people) / sum(people))
+    file.write_text(file.read_text().replace(",", "."))
+    with pytest.raises(ma.InputError, match="thousands"):
+        standard(file)

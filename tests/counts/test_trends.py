@@ -82,7 +82,9 @@ def test_small_counts_get_one_line_with_their_zeros():
     rows = pd.DataFrame({"year": range(2010, 2020), "cause": "X70", "deaths": deaths})
     row = ma.deaths("X70", source=rows, trend=True).table.iloc[0]
     assert (
-        (row.start, row.end) == (2010, 2019) and row.change_upper < -10 and "too few" in row.reason
+        (row.start, row.end) == (2010, 2019)
+        and row.change_upper < -10
+        and "no deaths" in row.reason
     )
 
 
@@ -97,3 +99,28 @@ def test_real_series_make_a_figure(data, home, extract):
         norway = result.table.query("iso3 == 'NOR'")
         assert norway.change.max() > 2.5 and norway.change.min() < -1.5
         assert norway.start.between(1985, 1991).any()
+
+
+def trend_of(years, deaths, cause="X70", **options):
+    rows = pd.DataFrame({"year": years, "cause": cause, "deaths": deaths})
+    return ma.deaths("suicide", source=rows, columns="covers=all", trend=True, **options)
+
+
+@pytest.mark.parametrize(("before", "after", "years"), [(20_000, 26_000, 3), (4, 14, 12)])
+def test_a_step_in_a_short_or_sparse_series(before, after, years):
+    causes, deaths = np.repeat(["E953.0", "X70"], years), np.repeat([before, after], years)
+    result = trend_of(range(1999 - years, 1999 + years), deaths, causes)
+    assert result.steps.change.item() == pytest.approx(100 * (after / before - 1), rel=0.01)
+    assert result.table.change.item() == pytest.approx(0, abs=0.01)
+
+
+def test_no_trend_without_the_lowest_years():
+    absent = trend_of([2000, 2001, 2002, 2003, 2006], [12, 9, 7, 4, 1]).table
+    hidden = trend_of(range(2000, 2006), [30, 24, 19, 14, "<10", "<10"]).table
+    assert absent.change.isna().all() and "no row" in absent.reason.item()
+    assert hidden.change.isna().all() and "2004–2005" in hidden.reason.item()
+
+
+def test_no_trend_over_unequal_periods():
+    with pytest.raises(ma.InputError, match="one length"):
+        trend_of(["2000-2004", "2005-2009", "2010", "2011", "2012"], [500, 500, 100, 100, 100])

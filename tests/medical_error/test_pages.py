@@ -14,7 +14,7 @@ from mortaudit.medical_error.reanalysis import reanalyse
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS
 from mortaudit.publish import quarto
 from mortaudit.publish.page import Page
-from mortaudit.publish.pages import claim, medical_error
+from mortaudit.publish.pages import claim, library, medical_error
 from mortaudit.sources import store
 from mortaudit.sources.releases import bundled_summary, reporting_release
 
@@ -111,10 +111,12 @@ def test_a_claim_audits_to_one_file_in_which_its_text_stays_text(sound, write, c
     expect(tab.locator("#x")).to_have_count(0)
 
 
-def test_every_bundled_claim_has_the_page_that_the_report_links_to(report):
-    pages = claim.bundled()
-    assert len(pages) == 3
-    assert all(f"({page.name}.html)" in report.source for page in pages)
+def test_every_bundled_claim_has_the_page_that_the_library_links_to(report, monkeypatch):
+    monkeypatch.setattr("mortaudit.publish.page.svg", lambda _: "")
+    side_by_side, *pages = library.build()
+    assert len(pages) == 13 and "(claims.html)" in report.source
+    assert all(f"({page.name}.html)" in side_by_side.source for page in pages)
+    assert not any(" nan" in page.source or "unknown" in page.source for page in pages)
 
 
 def test_a_bare_claim_with_no_events_has_a_page(write):

@@ -36,7 +36,7 @@ _COUNTS = ["deaths", "deaths_min", "deaths_max"]
 _CRUDE = ["population", "rate", "rate_lower", "rate_upper"]
 _STANDARDISED = ["asr", "asr_lower", "asr_upper"]
 _ERROR = "asr_error"
-_TEXTS = ["denominator", "rate_reason", "yll_reason"]
+_TEXTS = ["denominator", "rate_reason", "yll_reason", NO_EXPECTANCY]
 _REDISTRIBUTED = [f"redistributed{end}" for end in ("", "_lower", "_upper", "_rate", "_asr")]
 
 
@@ -58,6 +58,7 @@ class Deaths(Result):
         measure: ``deaths``, ``yll`` or ``life_expectancy``.
         standard: The standard population of ``asr``, in words.
         source: Where the deaths came from.
+        partial: The years that hold only some months.
         names: What each area is called.
         series: With ``trend``, the table by year, with the ``fitted`` value of its ``measure``
             and whether the year has a ``step``.
@@ -69,6 +70,7 @@ class Deaths(Result):
     measure: str
     standard: str
     source: str
+    partial: frozenset[int]
     names: Mapping[str, str]
     series: pd.DataFrame | None = None
     steps: pd.DataFrame | None = None
@@ -90,7 +92,7 @@ class Deaths(Result):
 
         table = self.table if self.series is None else self.series
         about = deaths_plot.About(
-            self.cause.title, self.measure, self.standard, self.source, self.names
+            self.cause.title, self.measure, self.standard, self.source, self.names, self.partial
         )
         return deaths_plot.plot(table, self.by, about, None if self.series is None else self.table)
 
@@ -210,7 +212,11 @@ def deaths(
     if trend:
         apart = [key for key in asked if key != "year"]
         whole_years = to_pandas(tidy.filter(~pl.col("year").is_in(list(data.partial))))
-        tidy, steps, series = trends.fit(whole_years, apart, MOST_TURNS if turns is None else turns)
+        spans = {year - data.periods.get(year, [year])[0] for year in whole_years["year"].dropna()}
+        if len(spans) > 1:
+            raise InputError("A trend needs periods of one length; choose such with --years.")
+        most = MOST_TURNS if turns is None else turns
+        tidy, steps, series = trends.fit(whole_years, apart, most, listed=not data.coded_rows)
         series = series.drop(columns=_ERROR)
         notes += trend_words.steps(steps, apart, names)
     else:
@@ -224,6 +230,7 @@ def deaths(
         measure=measure_name,
         standard=weights.title,
         source=data.credit,
+        partial=data.partial,
         names=names,
         series=series,
         steps=steps,
@@ -236,8 +243,9 @@ def _of_measure(data: Dataset, table: pl.DataFrame, measure: str) -> Iterator[st
     elif measure == "life_expectancy":
         known = (pl.col(key) != "unknown" for key in ("age", "sex") if key in table)
         rows = table.filter(pl.col(EXPECTANCY[0]).is_null(), *known)
-        if rows.height:
-            yield f"There is no life expectancy for {blanks.named(data, rows)}: {NO_EXPECTANCY}."
+        rows = rows.drop_nulls(NO_EXPECTANCY).sort(NO_EXPECTANCY)
+        for (why,), some in rows.group_by(NO_EXPECTANCY, maintain_order=True):
+            yield f"There is no life expectancy for {blanks.named(data, some)}: {why}."
 
 
 def _by_method(cause: CodeSet) -> dict[str, CodeSet]:
@@ -266,7 +274,7 @@ def _tidy(
     further = {
         "deaths": [],
         "yll": ["yll", *YEARS_LOST.values()][: 3 + rates + (rates and not by_age)],
-        "life_expectancy": EXPECTANCY,
+        "life_expectancy": [*EXPECTANCY, NO_EXPECTANCY],
     }[measure] + _REDISTRIBUTED[: None if rates else 3] * redistribute
     types: dict[str, Any] = dict.fromkeys([*_CRUDE, *_STANDARDISED, _ERROR, *further], pl.Float64)
     types |= {"population": pl.Int64, "few_deaths": pl.Boolean, "lists": pl.List(pl.String)}

@@ -56,4 +56,5 @@ def leading(table: pd.DataFrame, by: Sequence[str], top: int, unit: str = "Death
         )
         + theme.theme(min(24, 1.1 + 0.4 * len(rows) + 0.3 * len(varying) * panels))
     )
-    return chart + p9.facet_wrap("panel", ncol=1, scales="free") if varying else chart
+    apart = [p9.facet_wrap("panel", ncol=1, scales="free"), p9.theme(panel_spacing_y=0.03)]
+    return chart + apart if varying else chart

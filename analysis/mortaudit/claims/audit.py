@@ -1,22 +1,27 @@
-"""The audit of an extrapolated death count."""
+"""The audit of a quoted count."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mortaudit.claims import claim_file, recipe
+from mortaudit.claims import claim_file, pooled
 from mortaudit.claims.checks import CHECKS
+from mortaudit.claims.checks.case import Case
 from mortaudit.claims.checks.populations import all_deaths
 from mortaudit.claims.population import Population, describe
+from mortaudit.claims.recipe import Recipe
 from mortaudit.claims.schema import Claim
-from mortaudit.claims.wording import ranged, signed
+from mortaudit.claims.wording import about, amount, between, ranged, signed
 from mortaudit.core.arguments import checked
 from mortaudit.core.result import Result, finding_columns
-from mortaudit.core.words import counted, listing, number
+from mortaudit.core.words import counted, listing, number, percent
+from mortaudit.inference.intervals import Interval
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -32,25 +37,75 @@ class Audit(Result):
     Attributes:
         claim: The claim, as its file gives it.
         population: Its target and its studies' case mix.
+        recipe: Its arithmetic.
         published: The published figure.
         reproduced: What its recipe gives from its rows as printed, in whole deaths.
-        from_counts: What its recipe gives from its studies' counts.
-        unchecked: The checks that could not run, and the field that each lacks.
+        from_counts: What its recipe gives from its inputs alone.
+        allowed: The 95% interval that its inputs give, if any has an interval.
+        alternatives: The ``estimate`` with each critic's ``change`` to a term, and with yours.
+        checks: The checks that fit its shape.
+        unchecked: Those that could not run, and the field that each lacks.
         reestimate: The count estimated again, if that was asked for.
     """
 
     claim: Claim
     population: Population
+    recipe: Recipe
     published: float
     reproduced: int
     from_counts: int
+    allowed: Interval | None
+    alternatives: pd.DataFrame
+    checks: tuple[str, ...]
     unchecked: dict[str, str]
     reestimate: Reestimate | None = None
 
     @property
     def studies(self) -> pd.DataFrame:
         """Each study, with the deaths that it alone implies and their exact limits."""
-        return recipe.study_table(self.claim)
+        return pooled.study_table(self.claim)
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        """Each input and step, with its shares of the figure (``carries``) and of its ``width``."""
+        return self.recipe.table()
+
+    @property
+    def reproduction(self) -> str:
+        """What the recipe gives, and how much that shows, in a sentence or two."""
+        sentence = f"Its own recipe gives {amount(self.reproduced)}"
+        if self.from_counts != self.reproduced:
+            alone = amount(self.from_counts)
+            sentence += f" from its figures as printed, and {alone} from its inputs alone"
+        caveats = {
+            "stand-in": "That uses a stand-in for {}, so a gap or a match shows little.",
+            "implied": "That is no confirmation, since {} is worked back from the result.",
+        }
+        resting = {
+            caveat: self.recipe.resting_on(status, through_printed=False)[self.recipe.figures[0]]
+            for status, caveat in caveats.items()
+        }
+        told = [
+            caveat.format(listing(f"“{n}”" for n in names))
+            for caveat, names in resting.items()
+            if names
+        ]
+        return " ".join([f"{sentence}.", *told])
+
+    @property
+    def spread(self) -> str:
+        """What its inputs allow, and what that range leaves out, in a sentence or two."""
+        if self.allowed is None:
+            return "None of its inputs comes with counts or an interval, so it has no range."
+        span = between(self.allowed.lower, self.allowed.upper)
+        if self.claim.studies:
+            modelled = [s.name for s in self.claim.behind(self.claim.published) if s.modelled]
+            without = f" That interval leaves out the modelled {listing(modelled)}."
+            return f"By chance alone, its counted deaths allow {span}.{without * bool(modelled)}"
+        widths = self.recipe.headline.width_shares()
+        widest = max(widths, key=widths.__getitem__)
+        share = percent(widths[widest]).replace("100%", "all")
+        return f"Its inputs allow {span}; {share} of that doubt comes from “{widest}”."
 
     @property
     def raised(self) -> list[str]:
@@ -63,26 +118,46 @@ class Audit(Result):
         return [CHECKS[name].title.lower() for name in self.raised]
 
     def summary(self) -> str:
-        ran = counted(len(CHECKS) - len(self.unchecked), "check")
+        ran = counted(len(self.checks) - len(self.unchecked), "check")
         verdict = f"Of {ran}, {len(self.raised)} found a fault: {listing(self.raised_titles)}."
         sentences = [
-            f"Published: {number(self.published)} deaths.",
-            f"Its own recipe gives {number(self.reproduced)}.",
+            f"Published: {number(self.published)} {self.claim.published.outcome}.",
+            self.reproduction,
+            self.spread,
             verdict if self.raised else f"None of {ran} found a fault.",
+        ]
+        sentences += [
+            f"\n  If {row.change} ({row.source}): {about(row.estimate)}."
+            for row in self.alternatives.itertuples()
         ]
         if self.reestimate:
             steps = self.reestimate.steps.itertuples()
             lines = [f"\n  {s.step} ({s.basis}): {signed(s.change, s.noise)}" for s in steps]
             sentences.append(f"Estimated again: {ranged(*self.reestimate.deaths)}.{''.join(lines)}")
-        return " ".join(sentences)
+        return " ".join(sentences).replace(" \n", "\n")
 
     def plot(self) -> ggplot:
-        """The steps to the re-estimate if there is one, else what each study alone implies."""
+        """The steps to any re-estimate; else what each study, or each critic's value, implies."""
         from mortaudit.claims import charts
 
         if self.reestimate:
             return charts.waterfall(self.published, self.reestimate.steps)
+        if self.claim.terms:
+            return charts.alternatives(
+                self.compared(), self.published, self.claim.published.outcome
+            )
         return charts.implied_deaths(self.studies, self.published)
+
+    def compared(self) -> pd.DataFrame:
+        """The ``estimate`` and interval as published, from the inputs, and by each alternative."""
+        figure = self.claim.published
+        own = [
+            ("As published", self.published, figure.lower, figure.upper),
+            ("From its inputs", self.from_counts, *(self.allowed or [None] * 3)[1:]),
+        ]
+        others = [(row.source, *row[-3:]) for row in self.alternatives.itertuples()]
+        table = pd.DataFrame([*own, *others], columns=["label", "estimate", "lower", "upper"])
+        return table.astype(dict.fromkeys(table.columns[1:], float))
 
     def pymc_model(self) -> pm.Model:
         """The re-estimate's pool of the studies, for prior and posterior predictive checks."""
@@ -92,29 +167,38 @@ class Audit(Result):
 
     def to_json(self) -> dict[str, Any]:
         total = all_deaths(self.claim, self.population)
-        again = self.reestimate
+        again, of_deaths = self.reestimate, self.claim.published.outcome == "deaths"
         return {
             "title": self.claim.title,
             "published": int(self.published) if self.published.is_integer() else self.published,
             "reproduced": self.reproduced,
             "from_counts": self.from_counts,
-            "share_of_deaths": total and self.published / total,
+            "allowed": self.allowed and {"lower": self.allowed.lower, "upper": self.allowed.upper},
+            "share_of_deaths": self.published / total if total and of_deaths else None,
             "findings": list(self.findings),
             "unchecked": list(self.unchecked),
             "studies": self.studies.to_dict("records"),
+            "terms": self.terms.to_dict("records"),
+            "alternatives": self.alternatives.to_dict("records"),
             "reestimate": again
             and {**again.deaths._asdict(), "steps": again.steps.to_dict("records")},
         }
 
 
 @checked
-def claim(source: str | os.PathLike[str], *, reestimate: bool = False) -> Audit:
-    """Audit an extrapolated death count: reproduce it, then check what it rests on.
+def claim(
+    source: str | os.PathLike[str],
+    *,
+    reestimate: bool = False,
+    suppose: Mapping[str, float] | None = None,
+) -> Audit:
+    """Audit a quoted count: reproduce it, then check what it rests on.
 
     Args:
-        source: A TOML file, or a bundled claim: ``makary-2016``, ``james-2013`` or ``iom-1999``.
+        source: A TOML file, or a name from ``claim_library``, such as ``makary-2016``.
         reestimate: Whether also to estimate the count again, from its studies' raw counts
             and the evidence in the file's ``reestimate`` table.
+        suppose: Your own values for some of its ``terms``, by name, to see what they would give.
 
     Returns:
         The published and reproduced figures, and the findings.
@@ -122,13 +206,15 @@ def claim(source: str | os.PathLike[str], *, reestimate: bool = False) -> Audit:
     Raises:
         InputError: If the file is malformed. The message names the field.
     """
-    return audit(claim_file.load(source), reestimate=reestimate)
+    return audit(claim_file.load(source), reestimate=reestimate, suppose=suppose)
 
 
-def audit(stated: Claim, *, reestimate: bool = False) -> Audit:
+def audit(
+    stated: Claim, *, reestimate: bool = False, suppose: Mapping[str, float] | None = None
+) -> Audit:
     """Audit a claim that has been read."""
-    population = describe(stated)
-    outcomes = {name: check.run((stated, population)) for name, check in CHECKS.items()}
+    _, population, recipe = case = Case(stated, describe(stated), Recipe(stated))
+    outcomes = {name: one.run(case) for name, one in CHECKS.items() if one.shapes & recipe.shapes}
     findings = tuple(finding for outcome in outcomes.values() for finding in outcome.findings)
     unchecked = {name: outcome.reason for name, outcome in outcomes.items() if outcome.reason}
     notes = [
@@ -150,8 +236,12 @@ def audit(stated: Claim, *, reestimate: bool = False) -> Audit:
         claim=stated,
         population=population,
         published=float(stated.published.deaths),
-        reproduced=round(recipe.reproduce(stated, stated.published)),
-        from_counts=round(recipe.reproduce(stated, stated.published, as_printed=False)),
+        recipe=recipe,
+        reproduced=round(recipe.entered[recipe.figures[0]]),
+        from_counts=round(recipe.raw[recipe.figures[0]]),
+        allowed=recipe.allowed,
+        alternatives=recipe.alternatives(suppose or {}),
+        checks=tuple(outcomes),
         unchecked=unchecked,
         reestimate=again,
     )

@@ -35,6 +35,17 @@ def implied_deaths(studies: pd.DataFrame, published: float) -> p9.ggplot:
     return deaths(rows, published, f"Published: {number(published)}")
 
 
+def alternatives(rows: pd.DataFrame, published: float, outcome: str) -> p9.ggplot:
+    """A figure as published, and as its inputs or its critics' give it."""
+    rows = rows.head(_MAX_STUDIES)
+    rows = rows.assign(
+        summary=rows.index == 0, label=rows["label"] + ": " + rows["estimate"].map(about)
+    )
+    return forest(
+        rows, axis=row_labels([outcome.capitalize()])[0], labels=theme.count_labels, line=published
+    )
+
+
 def largest(studies: pd.DataFrame) -> pd.DataFrame:
     """As many studies as a chart can hold, in their own order."""
     return studies.nlargest(_MAX_STUDIES, "sample").sort_index()

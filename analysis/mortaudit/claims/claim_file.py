@@ -1,18 +1,21 @@
 """Reading a claim's file, with one sentence for its first fault."""
 
 import os
+import re
 from difflib import get_close_matches
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from mortaudit.claims.schema import Claim, FieldError, refusal
+from mortaudit.claims.fields import FieldError, refusal
+from mortaudit.claims.schema import Claim
 from mortaudit.core import toml_file
 from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import listing
 
 FOLDER = DATA / "claims"
+_TYPE_TRIED = re.compile(r"constrained-|function-|dict\[")
 
 _PROBLEMS = {
     "missing": "is missing; add it",
@@ -60,15 +63,19 @@ def load(source: str | os.PathLike[str], beside: Path = Path()) -> Claim:
 
 def _first_fault(error: ValidationError, path: Path) -> InputError:
     first, *others = error.errors()
-    place, context = first["loc"], first.get("ctx", {})
+    # Where a field takes several types, the place names the one that was tried.
+    place = [step for step in first["loc"] if not _TYPE_TRIED.match(str(step))]
+    context = first.get("ctx", {})
     cause = context.get("error")
     if isinstance(cause, FieldError):
         return refusal(path, str(cause), *place, *cause.place)
+    if first["type"] == "too_short" and context["min_length"] > 1:
+        return refusal(path, f"needs {context['min_length']} entries at least; add to it", *place)
     if first["type"] == "missing":
         beside = [str(e["loc"][-1]) for e in others if e["type"] == "extra_forbidden"]
         for typed in get_close_matches(str(place[-1]), beside, n=1):
             return refusal(path, f"is missing; correct the spelling of {typed!r}", *place)
     problem = _PROBLEMS.get(first["type"], "is not valid; correct it").format(**context)
-    if context.get("le") == 1:
+    if 0.99 < context.get("le", 0) <= 1:
         problem += "; write 44% as 0.44"
     return refusal(path, str(cause or problem), *place)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mortaudit.claims.claim_file import FOLDER
-from mortaudit.claims.schema import SHARE_ROUNDING, Claim, Study
+from mortaudit.claims.fields import SHARE_ROUNDING
+from mortaudit.claims.schema import Claim, Study
 from mortaudit.core.words import listing
 
 _MEASURES = ["size", "deaths", "deaths_variance"]
@@ -57,7 +58,7 @@ def describe(claim: Claim) -> Population:
     else:
         held = [group for group in target.groups if group.share * target.size >= _NO_ONE]
         rows = [(group.share * target.size, group.deaths, 0) for group in held]
-        groups = pd.DataFrame(rows or [(target.size, None, 0)], columns=_MEASURES, dtype=float)
+        groups = pd.DataFrame(rows or [(target.size or 1, None, 0)], columns=_MEASURES, dtype=float)
         members = _members(pd.DataFrame([group.labels for group in held]))
     shares = groups["size"].to_numpy() / groups["size"].sum()
     mixes = {

@@ -1,78 +1,233 @@
 """A claim's own arithmetic, done again."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from mortaudit.claims.schema import Claim, Figure, Study
-from mortaudit.inference.intervals import Interval, exact_limits, weighted_proportion
+from mortaudit.claims import parts, pooled
+from mortaudit.claims.schema import Claim
+from mortaudit.claims.wording import amount, rate
+from mortaudit.core.errors import InputError
+from mortaudit.core.words import listing, number
+from mortaudit.inference import propagation
+from mortaudit.inference.intervals import Interval
+from mortaudit.inference.propagation import Counts, Quoted, Step, Tree
+
+_SIGNS = {"sum": " + ", "difference": " − ", "product": " × ", "ratio": " ÷ "}
+_WRITTEN_OUT = 6
+_LARGEST = 1e30
 
 
-def weights(figure: Figure, studies: Sequence[Study]) -> np.ndarray:
-    """Each study's part in a figure's rate."""
-    sizes = np.array([study.sample if figure.combine == "pooled" else 1 for study in studies])
-    return np.asarray(sizes / sizes.sum())
+def rounding(printed: float) -> float:
+    """Half a unit of the last digit, taking a round figure to have two significant digits."""
+    if not printed:
+        return 0.0
+    digits = Decimal(repr(printed)).normalize()
+    return 0.5 * 10.0 ** min(int(digits.as_tuple().exponent), digits.adjusted() - 1)
 
 
-def entered_rate(study: Study) -> float:
-    """The rate with which the claim entered a study: as printed, or else from its counts."""
-    return study.rate if study.printed_rate is None else study.printed_rate
+class Recipe:
+    """A claim as a tree.
 
+    Attributes:
+        parts: What the file says of each node.
+        figures: The nodes that are published figures, with the headline first.
+        headline: The tree of the headline alone.
+        raw: Each node's value from the inputs alone.
+        entered: Each node's value as the next step takes it: as printed, if it was.
+    """
 
-def combined_rate(claim: Claim, figure: Figure, *, as_printed: bool = True) -> float:
-    """A figure's rate, from its rows as printed or from their counts."""
-    studies = claim.behind(figure)
-    rates = [entered_rate(study) if as_printed else study.rate for study in studies]
-    return float(weights(figure, studies) @ rates)
-
-
-def reproduce(claim: Claim, figure: Figure, *, as_printed: bool = True) -> float:
-    """The deaths that a figure's recipe gives."""
-    rate = combined_rate(claim, figure, as_printed=as_printed)
-    return adjusted(figure, rate * claim.target.size)
-
-
-def adjusted[Deaths: (float, np.ndarray)](figure: Figure, deaths: Deaths) -> Deaths:
-    """Deaths after the figure's own multiplier and addition."""
-    return deaths * figure.multiply + figure.add
-
-
-def counted_studies(claim: Claim, figure: Figure) -> list[Study]:
-    """The studies behind a figure whose events are a count, and not a model's output."""
-    return [study for study in claim.behind(figure) if not study.modelled]
-
-
-def sampling_interval(claim: Claim, figure: Figure) -> Interval | None:
-    """The deaths that the counted studies allow, by the figure's recipe; None without any."""
-    studies = counted_studies(claim, figure)
-    if not studies:
-        return None
-    events, samples, shares = _counts(studies)
-    rate = weighted_proportion(events, samples, weights(figure, studies) * shares)
-    return Interval(*(adjusted(figure, value * claim.target.size) for value in rate))
-
-
-def study_table(claim: Claim) -> pd.DataFrame:
-    """Each study, with the deaths that it alone implies. A modelled study has no limits."""
-    events, samples, shares = _counts(claim.studies)
-    scale = shares * claim.target.size
-    modelled = np.array([study.modelled for study in claim.studies])
-    lower, upper = (np.where(modelled, np.nan, x * scale) for x in exact_limits(events, samples))
-    return pd.DataFrame(
-        {
-            "study": [study.name for study in claim.studies],
-            **{
-                name: [getattr(study, name) for study in claim.studies]
-                for name in ("events", "sample", "counted", "share", "rate")
-            },
-            "printed_rate": np.array([study.printed_rate for study in claim.studies], float),
-            "deaths": events / samples * scale,
-            "lower": lower,
-            "upper": upper,
+    def __init__(self, claim: Claim) -> None:
+        built = parts.of(claim)
+        self.claim, self.parts, self.figures = claim, built.named, built.figures
+        self.tree = Tree({name: part.node for name, part in self.parts.items()})
+        self.headline = self.tree.beneath(self.figures[0])
+        self._printed = {
+            name: part.printed
+            for name, part in self.parts.items()
+            if part.printed is not None and name not in self.figures
         }
-    )
+        self.raw, self.entered = self.tree.values(), self.tree.values(self._printed)
+        for values in (self.raw, self.entered):
+            for place, problem in self._impossible(values):
+                raise claim.refuse(problem, *place)
+
+    def _impossible(
+        self, values: Mapping[str, float]
+    ) -> Iterator[tuple[tuple[str | int, ...], str]]:
+        for part in self.parts.values():
+            if not isinstance(step := part.node, Step):
+                continue
+            if not abs(propagation.computed(step, values)) < _LARGEST and self.claim.terms:
+                yield part.place, "divides by zero or is too large; correct its terms"
+            first, *others = propagation.operands(step, values)
+            if step.operation == "attributable" and not (0 <= first <= 1 and others[0] > 0):
+                problem = "needs exposed from 0 to 1 and relative_risk above 0; write 44% as 0.44"
+                yield (*part.place, "attributable"), problem
+            row = part.place[1] if part.place[:1] == ("terms",) else None
+            raised = isinstance(row, int) and self.claim.terms[row].underdetected
+            if raised and not (
+                others[0] >= 1 if step.operation == "product" else 0 < others[0] <= 1
+            ):
+                problem = "needs a multiplier of 1 or more, or a detected share above 0 and up to 1"
+                yield (*part.place, "underdetected"), problem
+
+    @cached_property
+    def shapes(self) -> set[str]:
+        """What kinds of claim it is, for the checks that fit only some."""
+        steps = [node for node in self.tree.nodes.values() if isinstance(node, Step)]
+        has = {
+            "studies": bool(self.claim.studies),
+            "terms": bool(self.claim.terms),
+            "sum": any(step.operation == "sum" and len(step.named) > 1 for step in steps),
+            "attributable": any(step.operation == "attributable" for step in steps),
+            "bounded": any(part.at_most for part in self.parts.values()),
+            "ranked": self.claim.published.ranked_among is not None,
+        }
+        return {shape for shape, holds in has.items() if holds}
+
+    def resting_on(self, status: str, *, through_printed: bool = True) -> dict[str, list[str]]:
+        """For each node, the terms of a status on which it rests: a few of them, if many.
+
+        Without ``through_printed``, a printed operand stands on its own.
+        """
+        resting: dict[str, list[str]] = {}
+        for name, part in self.parts.items():
+            own = [name] * (part.status == status)
+            for operand in part.node.named if isinstance(part.node, Step) else ():
+                if through_printed or operand not in self._printed:
+                    own += resting[operand]
+            resting[name] = [*dict.fromkeys(own)][:_WRITTEN_OUT]
+        return resting
+
+    @cached_property
+    def stand_ins(self) -> dict[str, list[str]]:
+        """For each node, the stand-ins beneath it. No finding may rest on a node that has one."""
+        return self.resting_on("stand-in")
+
+    @cached_property
+    def slack(self) -> dict[str, float]:
+        """How far the rounding of its operands could move each node."""
+        slack, passed = dict[str, float](), dict[str, float]()
+        for name, part in self.parts.items():
+            if isinstance(node := part.node, Step):
+                some = any(passed[operand] for operand in node.named)
+                slopes = propagation.slopes(node, self.entered) if some else []
+                slack[name] = sum(abs(slope) * passed[operand] for operand, slope in slopes)
+            else:
+                inexact = part.rounded and isinstance(node, Quoted) and not part.assumed
+                slack[name] = rounding(node.value) if inexact else 0
+            printed = name in self._printed
+            passed[name] = rounding(self._printed[name]) * part.rounded if printed else slack[name]
+        return slack
+
+    def written(self, name: str, value: float) -> str:
+        """A value of a node, in its own units."""
+        return rate(value, 4) if self.parts[name].share else amount(value)
+
+    def working(self, name: str) -> str:
+        """The sum that gives a node, in numbers."""
+        part = self.parts[name]
+        if isinstance(node := part.node, Counts) and not part.working:
+            return f"{number(node.events)} of {number(node.total)}" if node.total else "counted"
+        if not isinstance(node, Step):
+            return part.working or ("assumed" if part.assumed else "given")
+        if len(node.operands) > _WRITTEN_OUT and node.operation == "sum":
+            return f"the sum of its {len(node.operands):,} parts"
+        texts = [
+            self.written(one, self.entered[one]) if isinstance(one, str) else amount(one)
+            for one in node.operands
+        ]
+        if node.operation == "attributable":
+            excess = f"{texts[0]} × ({texts[1]} − 1)"
+            return f"{excess} ÷ (1 + {excess})"
+        return _SIGNS[node.operation].join(texts)
+
+    @cached_property
+    def allowed(self) -> Interval | None:
+        """The headline's interval, if any input has one. A modelled study is left out."""
+        if self.claim.studies:
+            return pooled.sampling_interval(self.claim, self.claim.published)
+        if not any(map(propagation.is_uncertain, self.headline.nodes.values())):
+            return None
+        return self.interval(self.figures[0])
+
+    def interval(self, name: str, **options: Any) -> Interval:
+        """What a node's inputs allow it to be."""
+        interval = self.tree.beneath(name).interval(**options)
+        if not all(map(math.isfinite, interval)):
+            problem = "divides by a term that may be zero; give that term a lower limit above zero"
+            raise self.claim.refuse(problem, *self.parts[name].place)
+        return interval
+
+    def table(self) -> pd.DataFrame:
+        """Every input and step, in an order in which they can be worked."""
+        inputs = {n: one for n, one in self.tree.nodes.items() if not isinstance(one, Step)}
+        inputs = {name: one for name, one in inputs.items() if propagation.is_uncertain(one)}
+        limits = dict(zip(inputs, propagation.limits([*inputs.values()]).tolist(), strict=True))
+        carries, width = self.headline.portions(self.entered), self.headline.width_shares()
+        rows = [
+            (
+                name,
+                _kind(part),
+                self.working(name),
+                propagation.computed(part.node, self.entered),
+                *limits.get(name, (None, None)),
+                part.printed,
+                carries.get(name),
+                width.get(name),
+                part.who,
+                part.status,
+            )
+            for name, part in self.parts.items()
+        ]
+        figures = ["value", "lower", "upper", "printed", "carries", "width"]
+        columns = ["term", "kind", "working", *figures, "who", "status"]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(figures, float))
+
+    def supposing(self, values: Mapping[str, float]) -> float:
+        """The headline with other values for some nodes. The rest stay as the claim has them."""
+        moved = set(values)
+        for name, value in values.items():
+            if name not in self.headline.nodes:
+                near = get_close_matches(name, self.headline.nodes) or [*self.headline.nodes][:5]
+                raise InputError(
+                    f"The published figure has no term {name[:80]!r}; give one such as "
+                    f"{listing(map(repr, near), 'or')}."
+                )
+            if not (0 <= value <= 1 if self.parts[name].share else abs(value) < _LARGEST):
+                raise InputError(f"{name} cannot be {value:g}; write a share such as 44% as 0.44.")
+        for name, node in self.tree.nodes.items():
+            if isinstance(node, Step) and not moved.isdisjoint(node.named):
+                moved.add(name)
+        kept = {name: value for name, value in self._printed.items() if name not in moved}
+        changed = self.tree.values({**kept, **values})
+        for place, problem in self._impossible(changed):
+            raise self.claim.refuse(f"with {listing(values)} changed, {problem}", *place)
+        return changed[self.figures[0]]
+
+    def alternatives(self, supposed: Mapping[str, float]) -> pd.DataFrame:
+        """The headline at each critic's value and its limits, and then at those ``supposed``."""
+        rows = []
+        for name in self.headline.nodes:
+            for critic in self.parts[name].critics:
+                ends = [end for end in (critic.lower, critic.upper) if end is not None]
+                figure, *limits = (self.supposing({name: end}) for end in (critic.value, *ends))
+                change = f"“{name}” is {self.written(name, critic.value)}"
+                rows.append((critic.name, change, figure, *(sorted(limits) or [math.nan] * 2)))
+        if supposed:
+            figure = self.supposing(supposed)
+            change = listing(f"“{n}” is {self.written(n, value)}" for n, value in supposed.items())
+            rows.append(("Supposed", change, figure, math.nan, math.nan))
+        return pd.DataFrame(rows, columns=["source", "change", "estimate", "lower", "upper"])
 
 
-def _counts(studies: Sequence[Study]) -> np.ndarray:
-    return np.array([(s.events, s.effective_sample, s.share) for s in studies], float).T
+def _kind(part: parts.Part) -> str:
+    if isinstance(part.node, Step):
+        return part.node.operation
+    return "counts" if isinstance(part.node, Counts) else "assumption" if part.assumed else "value"

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from mortaudit.claims import recipe
+from mortaudit.claims import pooled
 from mortaudit.claims.checks.definitions import repeated
 from mortaudit.claims.checks.populations import all_deaths
 from mortaudit.claims.population import describe
@@ -113,8 +113,8 @@ def reestimate(claim: Claim) -> Reestimate:
 
     def steps(chosen: np.ndarray) -> dict[str, tuple[str, np.ndarray | float]]:
         """Each step's basis, and the factor by which it changes the count in the chosen draws."""
-        pooled = chain.carried.total[chosen] / case_mix(chosen) / rate
-        taken: dict[str, tuple[str, np.ndarray | float]] = {"Pool the raw counts": ("data", pooled)}
+        raw = chain.carried.total[chosen] / case_mix(chosen) / rate
+        taken: dict[str, tuple[str, np.ndarray | float]] = {"Pool the raw counts": ("data", raw)}
         if mix_matters:
             taken["Allow for case mix"] = ("assumption", case_mix(chosen))
         if plan.size:
@@ -134,7 +134,7 @@ def reestimate(claim: Claim) -> Reestimate:
             deaths = np.array(extrapolated)
             for step in sorted(applied):
                 deaths = deaths * taken[step][1]
-            return float(np.median(recipe.adjusted(figure, deaths)))
+            return float(np.median(pooled.adjusted(figure, deaths)))
 
         return list(shapley.contributions(list(taken), outcome).values())
 
@@ -163,7 +163,7 @@ def draw(claim: Claim, model: Model | None = None) -> Chain:
     ratios = (plan.attributable, plan.preventable)
     attributable, preventable = map(share, ratios, _own_shares(claim), streams[2:], strict=True)
     deaths = carried.total * (plan.size or claim.target.size) * attributable * preventable
-    deaths = recipe.adjusted(claim.published, deaths)
+    deaths = pooled.adjusted(claim.published, deaths)
     return Chain(carried, attributable, preventable, deaths)
 
 
@@ -174,7 +174,9 @@ def replaced(claim: Claim, **changes: object) -> Claim:
 
 def usable_studies(claim: Claim) -> list[Study]:
     """The headline's studies that are counts, with each death once."""
-    studies = recipe.counted_studies(claim, claim.published)
+    if claim.terms:
+        raise claim.refuse("cannot be pooled, so there is no re-estimate; try --suppose", "terms")
+    studies = pooled.counted_studies(claim, claim.published)
     twice = {study.name for study, _ in repeated(studies)}
     studies = [study for study in studies if study.name not in twice]
     kinds, plan = {study.counted for study in studies}, claim.reestimate
@@ -244,7 +246,7 @@ def _own_shares(claim: Claim) -> tuple[float, float]:
     """The attributable and the preventable share that the claim applies, over its studies."""
     studies = usable_studies(claim)
     rates = [study.events / study.effective_sample for study in studies]
-    deaths = recipe.weights(claim.published, studies) * rates + np.finfo(float).eps ** 2
+    deaths = pooled.weights(claim.published, studies) * rates + np.finfo(float).eps ** 2
     attributable = np.average([s.attributable_share or 1 for s in studies], weights=deaths)
     both = np.average([study.share for study in studies], weights=deaths)
     return float(attributable), float(both / attributable)

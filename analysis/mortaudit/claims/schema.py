@@ -1,77 +1,51 @@
 """What a claim's file holds. ``docs/claims.md`` describes each field."""
 
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
+    AliasChoices,
     ConfigDict,
     Field,
     PrivateAttr,
     model_validator,
 )
 
+from mortaudit.claims.fields import (
+    ANY_CASE,
+    LARGEST,
+    SHARE_ROUNDING,
+    SMALLEST,
+    Amount,
+    Count,
+    Counted,
+    Factor,
+    FieldError,
+    Level,
+    Named,
+    PositiveShare,
+    Share,
+    Size,
+    Sourced,
+    Table,
+    Text,
+    refusal,
+    require_interval,
+    require_whole,
+    require_within,
+)
+from mortaudit.claims.terms import MAX_TERMS, Term
 from mortaudit.core.errors import InputError
+from mortaudit.core.result import LEVEL
 from mortaudit.inference.transport import UNOBSERVED_DOUBT
 
 MAX_STUDIES = 1_000
 MAX_GROUPS = 2_000
-SHARE_ROUNDING = 0.011
-"""How far from 1 a set of printed shares may sum."""
 FOREIGN_DOUBT = 2.0
 """An assumption: odds measured in another country hold here to within this factor."""
-
-_LARGEST, _SMALLEST = 10**12, 1e-12
-
-
-def _one_line(text: str) -> str:
-    if not text.isprintable():
-        text = "".join(letter if letter.isprintable() else " " for letter in text)
-    line = " ".join(text.split())
-    if not line:
-        raise ValueError("is empty; give it some text")
-    return line
-
-
-Text = Annotated[str, Field(max_length=1_000), AfterValidator(_one_line)]
-Count = Annotated[int, Field(ge=0, le=_LARGEST)]
-Size = Annotated[int, Field(ge=1, le=_LARGEST)]
-Amount = Annotated[float, Field(ge=0, le=_LARGEST)]
-Share = Annotated[float, Field(ge=0, le=1)]
-PositiveShare = Annotated[float, Field(ge=_SMALLEST, le=1)]
-Factor = Annotated[float, Field(gt=1, le=1_000)]
-_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-Counted = Annotated[Literal["present", "contributed", "preventable", "underlying"], _ANY_CASE]
-Status = Annotated[Literal["primary", "secondary", "computed", "unverified"], _ANY_CASE]
-
-
-class FieldError(ValueError):
-    """A fault that shows only beside another field. ``place`` is relative to the table."""
-
-    def __init__(self, problem: str, *place: str | int) -> None:
-        super().__init__(problem)
-        self.place = place
-
-
-class _Table(BaseModel):
-    model_config = ConfigDict(
-        strict=True, frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
-    )
-
-
-class _Sourced(_Table):
-    status: Status | None = None
-    note: Text | None = None
-
-
-class Named(_Sourced):
-    """A part of a claim that has a name, and may have a status and a note."""
-
-    name: Text
+_OF_STUDIES = {"agrees_with", "reestimate", "size", "unit", "groups", "population"}
+_OF_STUDIES |= {"rate", "studies", "combine", "multiply", "add"}
 
 
 class Study(Named):
@@ -95,13 +69,13 @@ class Study(Named):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        _require_within(self.events, self.sample, "sample")
+        require_within(self.events, self.sample, "sample")
         if self.weighted_rate and not self.events:
             raise FieldError("is above zero with no events; correct one of them", "weighted_rate")
         if self.representative and (self.covers or self.mix):
             raise FieldError("contradicts covers and mix; keep one or the other", "representative")
         for dimension, shares in self.mix.items():
-            _require_whole(shares.values(), "mix", dimension)
+            require_whole(shares.values(), "mix", dimension)
         return self
 
     @property
@@ -129,22 +103,24 @@ class Study(Named):
 class Figure(Named):
     """A published count, and the recipe that is said to give it."""
 
-    deaths: Annotated[float, Field(ge=1, le=_LARGEST)]
+    deaths: Annotated[
+        float, Field(ge=1, le=LARGEST, validation_alias=AliasChoices("deaths", "number"))
+    ]
+    outcome: Text = "deaths"
+    floor: bool = False
+    recipe: Text | None = None
+    level: Level = LEVEL
     rate: Share | None = None
     lower: Amount | None = None
     upper: Amount | None = None
     studies: Annotated[list[Text], Field(min_length=1)] | None = None
-    combine: Annotated[Literal["pooled", "mean"], _ANY_CASE] = "pooled"
-    multiply: Annotated[float, Field(ge=_SMALLEST, le=_LARGEST)] = 1
+    combine: Annotated[Literal["pooled", "mean"], ANY_CASE] = "pooled"
+    multiply: Annotated[float, Field(ge=SMALLEST, le=LARGEST)] = 1
     add: Amount = 0
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if (self.lower is None) != (self.upper is None):
-            absent = "lower" if self.lower is None else "upper"
-            raise FieldError("is missing; an interval needs both ends", absent)
-        if self.upper is not None and not (self.lower or 0) <= self.deaths <= self.upper:
-            raise FieldError("is outside its own lower and upper; correct one of them", "deaths")
+        require_interval(self.lower, self.deaths, self.upper, "lower", "deaths", "upper")
         if self.add >= self.deaths:
             raise FieldError("leaves nothing of deaths to the studies; correct one of them", "add")
         return self
@@ -154,11 +130,11 @@ class Headline(Figure):
     """The figure that is quoted, and what it is said to count."""
 
     name: Text = "The published figure"
-    counts: Counted
+    counts: Counted | None = None
     ranked_among: Counted | None = None
 
 
-class Group(_Table):
+class Group(Table):
     """A part of the target. Every further key is a dimension, such as ``age = "65+"``."""
 
     model_config = ConfigDict(extra="allow")
@@ -174,9 +150,9 @@ class Group(_Table):
 
 
 class Target(Named):
-    """The population onto which the rate is multiplied."""
+    """The population that the figure is about. Only a claim of studies gives its ``size``."""
 
-    size: Size
+    size: Size = 0
     unit: Text = "people"
     deaths: Size | None = None
     population: Text | None = None
@@ -184,12 +160,14 @@ class Target(Named):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        _require_within(self.deaths or 0, self.size, "size", field="deaths")
+        if not self.size:
+            return self
+        require_within(self.deaths or 0, self.size, "size", field="deaths")
         if not self.groups:
             return self
         if self.population:
             raise FieldError("and groups both describe the target; keep one", "population")
-        _require_whole((group.share for group in self.groups), "groups")
+        require_whole((group.share for group in self.groups), "groups")
         first, seen = self.groups[0], []
         for row, group in enumerate(self.groups):
             if not group.labels or group.labels.keys() != first.labels.keys():
@@ -201,10 +179,14 @@ class Target(Named):
             if group.labels in seen:
                 raise FieldError("repeats an earlier group; merge the two", "groups", row)
             seen.append(group.labels)
+        parts = sum(group.deaths or 0 for group in self.groups)
+        if self.deaths and parts and abs(parts / self.deaths - 1) > SHARE_ROUNDING:
+            problem = f"({self.deaths:,}) is not the sum of its groups' ({parts:,.0f})"
+            raise FieldError(f"{problem}; correct them, or leave it out", "deaths")
         return self
 
 
-class Ratio(_Sourced):
+class Ratio(Sourced):
     """A share borrowed from another study's counts, or else assumed."""
 
     events: Count | None = None
@@ -218,11 +200,11 @@ class Ratio(_Sourced):
         counts = [count for count in (self.events, self.total) if count is not None]
         if len(counts) != (2 if self.assumed is None else 0):
             raise FieldError("needs either events and total, or assumed")
-        _require_within(self.events or 0, self.total or 0, "total")
+        require_within(self.events or 0, self.total or 0, "total")
         return self
 
 
-class Replacements(_Table):
+class Replacements(Table):
     """The evidence and assumptions that replace the claim's own in a re-estimate."""
 
     size: Size | None = None
@@ -233,8 +215,18 @@ class Replacements(_Table):
     foreign_doubt: Factor = FOREIGN_DOUBT
 
 
-class Claim(_Table):
-    """An extrapolated death count."""
+class Assessment(Table):
+    """What the file's author makes of the claim."""
+
+    rests_on: Text
+    verdict: Text
+    best_case: Text
+    not_seen: Text
+    critics: Text | None = None
+
+
+class Claim(Table):
+    """A quoted count, made from ``studies`` and their target, or from a tree of ``terms``."""
 
     title: Text
     citation: Text | None = None
@@ -242,9 +234,29 @@ class Claim(_Table):
     published: Headline
     also_published: Annotated[list[Figure], Field(max_length=20)] = []
     target: Target
-    studies: Annotated[list[Study], Field(min_length=1, max_length=MAX_STUDIES)]
+    studies: Annotated[list[Study], Field(min_length=1, max_length=MAX_STUDIES)] = []
+    terms: Annotated[list[Term], Field(min_length=1, max_length=MAX_TERMS)] = []
+    assessment: Assessment | None = None
     reestimate: Replacements = Field(default_factory=Replacements)
     _path: Path = PrivateAttr(Path("claim.toml"))
+
+    @model_validator(mode="after")
+    def _of_one_form(self) -> Self:
+        if bool(self.studies) == bool(self.terms):
+            raise FieldError("or terms must be given, and not both", "studies")
+        tables: dict[tuple[str | int, ...], Table] = {(): self, ("target",): self.target}
+        tables |= zip(map(self.place_of, range(len(self.figures))), self.figures, strict=True)
+        foreign, form = (_OF_STUDIES, "studies") if self.terms else ({"recipe"}, "terms")
+        for place, table in tables.items():
+            for name in sorted(table.model_fields_set & foreign):
+                raise FieldError(f"serves only a claim of {form}; remove it", *place, name)
+            if self.terms and isinstance(table, Figure) and not table.recipe:
+                raise FieldError("is missing; name the term that gives it", *place, "recipe")
+        if self.studies and not self.target.size:
+            raise FieldError("is missing; add it", "target", "size")
+        if not self.published.counts and (self.studies or self.published.ranked_among):
+            raise FieldError("is missing; add it", "published", "counts")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -257,12 +269,22 @@ class Claim(_Table):
                 problem = "is missing; say whom it studied by covers, mix or representative = true"
                 raise FieldError(problem, "studies", row, "covers")
         for row, figure in enumerate(self.figures):
-            place = ("also_published", row - 1) if row else ("published",)
             for name in figure.studies or []:
                 if name not in names:
                     problem = f"lists {name!r}, which is no study's name; correct it"
-                    raise FieldError(problem, *place, "studies")
+                    raise FieldError(problem, *self.place_of(row), "studies")
         return self
+
+    @staticmethod
+    def place_of(row: int) -> tuple[str | int, ...]:
+        """Where in the file one of ``figures`` is."""
+        return ("also_published", row - 1) if row else ("published",)
+
+    @property
+    def used(self) -> list[Study]:
+        """The studies on which any figure rests."""
+        names = {study.name for figure in self.figures for study in self.behind(figure)}
+        return [study for study in self.studies if study.name in names]
 
     @property
     def path(self) -> Path:
@@ -275,9 +297,9 @@ class Claim(_Table):
         return [self.published, *self.also_published]
 
     @property
-    def parts(self) -> list[Named]:
-        """Its figures, its target and its studies."""
-        return [*self.figures, self.target, *self.studies]
+    def parts(self) -> list[Named | Term]:
+        """Its figures, its target, and its studies or terms."""
+        return [*self.figures, self.target, *self.studies, *self.terms]
 
     def behind(self, figure: Figure) -> list[Study]:
         """The studies on which a figure rests."""
@@ -287,20 +309,3 @@ class Claim(_Table):
     def refuse(self, problem: str, *place: str | int) -> InputError:
         """The error for a fault at a place in the claim's file."""
         return refusal(self.path, problem, *place)
-
-
-def refusal(path: Path, problem: str, *place: str | int) -> InputError:
-    """``claim.toml: studies[2].events is ...``, counting from 1 as a reader does."""
-    steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in place)
-    return InputError(_one_line(f"{path}: {''.join(steps).lstrip('.')} {problem}."))
-
-
-def _require_within(part: int, whole: int, name: str, field: str = "events") -> None:
-    if part > whole:
-        raise FieldError(f"({part:,}) is above {name} ({whole:,}); correct one of them", field)
-
-
-def _require_whole(shares: Iterable[float], *place: str) -> None:
-    total = sum(shares)
-    if abs(total - 1) > SHARE_ROUNDING:
-        raise FieldError(f"has shares that sum to {total:.4g}; make them sum to 1", *place)

@@ -17,9 +17,14 @@ def rate(share: float, digits: int = 3) -> str:
     return f"{number(100 * share, digits)}%"
 
 
+def amount(value: float) -> str:
+    """A figure in a sum, to enough digits for a reader to redo it."""
+    return (number(value) if abs(value) >= 1000 else number(value, 4)).replace("-", "−")
+
+
 def about(deaths: float) -> str:
     """An estimated count, to the two digits that its range supports."""
-    return number(round(deaths), 2)
+    return number(round(deaths), 2).replace("-", "−")
 
 
 def between(lower: float, upper: float) -> str:

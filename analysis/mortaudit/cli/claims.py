@@ -3,6 +3,7 @@
 import mortaudit
 from mortaudit.cli.output import exit_status, is_page, show
 from mortaudit.cli.shared import Commands, Options, command, given
+from mortaudit.core.errors import InputError
 
 
 def register(commands: Commands) -> None:
@@ -11,7 +12,16 @@ def register(commands: Commands) -> None:
     claim = command(commands, "claim", about, _claim, "format", "out", "fail-on", page=True)
     claim.epilog = "With --out FILE.html, the audit is written as a page."
     claim.add_argument(
-        "source", metavar="NAME|FILE", help="makary-2016, james-2013, iom-1999 or a TOML file"
+        "source",
+        nargs="?",
+        metavar="NAME|FILE",
+        help="a bundled claim or a TOML file; without one, list the bundled claims",
+    )
+    claim.add_argument(
+        "--suppose",
+        action="append",
+        metavar="TERM=VALUE",
+        help="give the figure at your own value of a term; may be repeated",
     )
     claim.add_argument(
         "--reestimate",
@@ -56,8 +66,21 @@ def register(commands: Commands) -> None:
     )
 
 
+def _supposed(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    try:
+        return name.strip(), float(value)
+    except ValueError:
+        raise InputError(f"--suppose cannot be {text[:80]!r}; give TERM=0.44.") from None
+
+
 def _claim(options: Options) -> int:
-    audit = mortaudit.claim(options.source, reestimate=options.reestimate)
+    if options.source is None:
+        if options.reestimate or options.suppose or options.fail_on or is_page(options):
+            raise InputError("These options need a claim; give its name or its file.")
+        return show(mortaudit.claim_library(), options)
+    suppose = dict(map(_supposed, options.suppose or ()))
+    audit = mortaudit.claim(options.source, reestimate=options.reestimate, suppose=suppose)
     if not is_page(options):
         return show(audit, options)
     from mortaudit.publish.pages import claim

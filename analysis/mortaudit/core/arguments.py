@@ -36,6 +36,13 @@ _KINDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "float": ("a number", lambda value: isinstance(value, Real) and value is not True),
     "PathLike": ("a path", lambda value: isinstance(value, PathLike)),
     "Mapping": ("a dict", lambda value: isinstance(value, Mapping)),
+    "Mapping[str, float]": (
+        "a dict of names and numbers",
+        lambda value: (
+            isinstance(value, Mapping)
+            and all(_fits(key, "str") and _fits(item, "float") for key, item in value.items())
+        ),
+    ),
     "IO": ("an open file", lambda value: callable(getattr(type(value), "read", None))),
 }
 _PLURALS = {"int": "whole numbers", "float": "numbers", "str": "texts"}

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from mortaudit.codes import ages
 from mortaudit.core.words import counted
 from mortaudit.counts import parts, rates
+from mortaudit.counts.life_table import QUOTABLE_FROM
 from mortaudit.counts.standards import MIN_BANDS, Standard
 from mortaudit.counts.tally import SPARE_COLUMNS
 from mortaudit.sources.dataset import Dataset
@@ -34,12 +36,22 @@ def explained(data: Dataset, groups: pl.DataFrame, standard: Standard) -> pl.Dat
         (unpeopled & region, "there is no population for the region; give --population"),
         (unpeopled, "there is no population"),
     ]
+    if "asr" in groups and "any_bands" in groups:
+        # One small country's coarse ages would otherwise distort the rate of all the others.
+        old = sum(1 << cell for cell, start in enumerate(ages.STARTS) if start >= QUOTABLE_FROM)
+        uneven = (pl.col("any_bands") & old > 0) & (pl.col("bands") & old == 0)
+        uneven &= pl.col("areas").list.len() > 1
+        groups = groups.with_columns(pl.when(~uneven).then(pl.col("^asr.*$")).name.keep())
+        reasons.append((uneven, f"some of its areas' age bands stop before {QUOTABLE_FROM}"))
     if "asr" in groups:
         reasons += [
             (pl.col("asr").fill_nan(None).is_null() & test, why) for test, why in _no_asr(standard)
         ]
     elif "age" not in groups:
-        reasons.append((pl.lit(True), "the deaths lack fine age bands"))
+        lack = (
+            "the deaths lack fine age bands" if data.broad_ages else "the data hold only some ages"
+        )
+        reasons.append((pl.lit(True), lack))
     return groups.with_columns(
         rate_reason=pl.coalesce(pl.when(test).then(pl.lit(why)) for test, why in reasons)
     )
@@ -57,7 +69,7 @@ def _no_asr(standard: Standard) -> list[tuple[pl.Expr, str]]:
             pl.col("age_unknown") > rates.MAX_UNKNOWN_AGE * pl.col("deaths_min"),
             f"over {rates.MAX_UNKNOWN_AGE:.0%} of the deaths are of unknown age",
         ),
-        (pl.lit(True), "the population is zero at some ages"),
+        (pl.lit(True), "the population is zero, or far below the deaths, at some ages"),
     ]
 
 

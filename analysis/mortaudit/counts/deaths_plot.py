@@ -14,10 +14,11 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL
 from mortaudit.core.words import listing, percent, period
 from mortaudit.counts.trend_words import signed
+from mortaudit.counts.trends import MOST_LOST
 from mortaudit.sources.reference import WHO_REGIONS
 
 MAX_PANELS = 60
-MAX_ROWS = 80
+MAX_ROWS = 120
 _COLUMNS = {
     "asr": ("asr_lower", "asr_upper", "Deaths per 100,000, age-standardised"),
     "rate": ("rate_lower", "rate_upper", "Deaths per 100,000"),
@@ -36,13 +37,14 @@ _SEXES = {"male": "Male", "female": "Female", "unknown": "Sex unknown", "all": "
 
 @dataclass(frozen=True)
 class About:
-    """What a table is of: its cause, measure, standard population and source, and its areas."""
+    """What a table is of: the like-named attributes of ``Deaths``."""
 
     cause: str
     measure: str
     standard: str
     source: str
     names: Mapping[str, str]
+    partial: frozenset[int]
 
 
 def plot(
@@ -59,6 +61,8 @@ def plot(
             for name, source in {"value": column, "lower": lower, "upper": upper}.items()
         }
     )
+    if "year" in by and column in ("deaths", "yll"):  # Some months' count is a floor on the year's.
+        rows.loc[rows["year"].isin(about.partial), ["value", "upper"]] = np.nan
     varying = [key for key in by if rows[key].nunique() > 1]
     rows["panel"] = _labels(rows, [key for key in varying if key != "year"], about)
     rows["panel"] = rows["panel"].str.replace("$", r"\$")
@@ -70,7 +74,10 @@ def plot(
     title = titles.get(about.measure, "Life expectancy").format(about.cause)
     fixed = [key for key in by if key not in (*varying, "year")]
     places = about.names.values() if "iso3" not in by and len(about.names) <= 3 else ()
-    years = [period(rows["year"].min(), rows["year"].max())] if "year" in by else []
+    drawn = rows.dropna(subset="lower")
+    years = [period(drawn["year"].min(), drawn["year"].max())] if "year" in by else []
+    if not years and drawn["years"].nunique() == 1:
+        years = [drawn["years"].iloc[0]]
     subtitle = ", ".join(filter(None, [*places, _labels(rows, fixed, about).iloc[0], *years]))
     doubt = "bounds" if lower.endswith("_min") else f"{percent(LEVEL)} intervals"
     notes = [key.format(doubt=doubt), *[f"Standardised to {about.standard}."] * ("asr" in column)]
@@ -79,7 +86,7 @@ def plot(
 
 
 def _column(table: pd.DataFrame, measure: str) -> str:
-    """The best measure that nearly all the rows have. Fitted lines must all be of the same."""
+    """The best measure that most of the rows have. Fitted lines must all be of the same."""
     choices = [name for name in _CHOICES[measure] if name in table]
     known = {name: table[_COLUMNS[name][0]].count() for name in choices}
     if not any(known.values()):
@@ -88,7 +95,7 @@ def _column(table: pd.DataFrame, measure: str) -> str:
             f"There is nothing to plot, since every figure is unknown{why}; ask for the table, or "
             "for other countries or years."
         )
-    return next(name for name in choices if known[name] >= 0.8 * max(known.values()))
+    return next(name for name in choices if known[name] >= (1 - MOST_LOST) * max(known.values()))
 
 
 def _labels(rows: pd.DataFrame, keys: Sequence[str], about: About) -> pd.Series:
@@ -162,15 +169,18 @@ def _over_years(
     )
     key = "Bands are {doubt}." + " A cross is a lower bound." * bool(len(floors))
     if empty:
-        key += f" No figure is known for {listing(empty) if len(empty) < 5 else f'{len(empty)} series'}."
-    bottom = rows["lower"].min() if column == "life_expectancy" else 0
+        lacking = listing(empty) if len(empty) < 5 else f"{len(empty)} series"
+        key += f" No figure is known for {lacking}."
+    bottom = 0
+    if column == "life_expectancy":  # With room for the revisions' names.
+        bottom = rows["lower"].min() - 0.2 * np.ptp(rows["lower"])
     if len(revised):
         marks = p9.aes("at", label="label")
         chart += p9.geom_text(
             marks, revised.assign(value=bottom), angle=90, ha="right", va="bottom", size=7
         )
         key += " Dashes mark a new revision."
-    if segments is not None:
+    if segments is not None and rows["fitted"].count():
         keys = [key for key in varying if key != "year"]
         named = segments.assign(panel=_labels(segments, keys, about).str.replace("$", r"\$"))
         named = named.dropna(subset="change")

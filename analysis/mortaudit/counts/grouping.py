@@ -45,6 +45,7 @@ def summed(tallies: pl.DataFrame, keys: list[str], lists: bool = False) -> pl.Da
             pl.when(most.null_count() == 0).then(most.sum()).alias("deaths_max"),
             pl.coalesce(pl.col("reason").filter(most.is_null()).min(), pl.min("reason")),
             pl.col("bands").bitwise_and(),
+            *([] if "iso3" in keys else [pl.col("bands").bitwise_or().alias("any_bands")]),
             *([] if "year" in keys else [pl.col("year").unique().alias("years")]),
             *([] if "iso3" in keys else [pl.col("iso3").unique().sort().alias("areas")]),
             *([pl.col("list").unique().sort().alias("lists")] if lists else []),

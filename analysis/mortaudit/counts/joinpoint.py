@@ -54,7 +54,7 @@ def fit(
     ``steps`` are the years in which the level may jump. A jump is dropped if chance explains it,
     or if under half of it shows from the year before to that year.
     """
-    steps = [year for year in steps if years[0] < year <= years[-1]][: max(len(years) // 4 - 1, 0)]
+    steps = [*steps]
     while True:
         series = _Series(
             years - years[0], np.log(rates), rates / errors, [s - years[0] for s in steps]

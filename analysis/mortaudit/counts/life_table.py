@@ -12,16 +12,19 @@ from mortaudit.counts.standards import MIN_BANDS
 FEWEST_PEOPLE = 5_000
 """Below this many person-years the estimate is biased upwards (Eayres and Williams 2004)."""
 OPEN_FROM = 75
+QUOTABLE_FROM = 85
+"""An open band from 75 can add over a year to life expectancy."""
+_INCREDIBLE = 95
 _FIRST_YEARS = {(0, 1): 0.1, (1, 5): 1.5, (0, 5): 0.5}
 """The years lived in a band by those who die in it, where most die early."""
 _GOMPERTZ = 0.095
 _Z = NormalDist().inv_cdf(TAILS[1])
 
 
-def is_fine(layout: int) -> bool:
+def is_fine(layout: int, open_from: int = OPEN_FROM) -> bool:
     """Whether the bands are narrow enough: seven or more, of which the open one starts late."""
     cells = ages.first_cells(layout)
-    return len(cells) >= MIN_BANDS and ages.STARTS[cells[-1]] >= OPEN_FROM
+    return len(cells) >= MIN_BANDS and ages.STARTS[cells[-1]] >= open_from
 
 
 def expectancy(deaths: np.ndarray, people: np.ndarray, layout: int) -> np.ndarray:
@@ -59,17 +62,36 @@ def _from_each(values: np.ndarray) -> np.ndarray:
     return values[:, ::-1].cumsum(axis=1)[:, ::-1]
 
 
-def of_cells(deaths: np.ndarray, people: np.ndarray, bands: np.ndarray) -> np.ndarray:
-    """``[3, row, age cell]``, from rows of age cells in their own layouts; NaN where unsound.
+def of_cells(
+    deaths: np.ndarray, people: np.ndarray, bands: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """``[3, row, age cell]``, from rows of age cells in their own layouts; and why a row has none.
 
     Deaths of unknown age are spread over the known ages.
     """
     figures = np.full((3, len(bands), ages.UNKNOWN), np.nan)
     unknown = deaths[:, ages.UNKNOWN] / np.maximum(deaths.sum(axis=1), 1)
-    sound = (unknown <= MAX_UNKNOWN_AGE) & (people.sum(axis=1) >= FEWEST_PEOPLE)
-    for layout in filter(is_fine, np.unique(bands & ages.FIVE_YEARS).tolist()):
-        rows = np.flatnonzero(sound & (bands & ages.FIVE_YEARS == layout))
+    fine = [
+        one for one in np.unique(bands & ages.FIVE_YEARS).tolist() if is_fine(one, QUOTABLE_FROM)
+    ]
+    aged = unknown <= MAX_UNKNOWN_AGE
+    for layout in fine:
+        rows = np.flatnonzero(aged & (bands & ages.FIVE_YEARS == layout))
         counts = ages.merge(deaths[rows], layout) / (1 - unknown[rows, None])
         at = np.ix_(range(3), rows, ages.first_cells(layout))
         figures[at] = expectancy(counts, ages.merge(people[rows], layout), layout)
-    return figures
+    faults = {
+        f"it needs exact deaths by age, and {FEWEST_PEOPLE:,} people": people.sum(axis=1)
+        < FEWEST_PEOPLE,
+        f"deaths and people must share {MIN_BANDS} age bands, up to {QUOTABLE_FROM} or more": (
+            ~np.isin(bands & ages.FIVE_YEARS, fine)
+        ),
+        f"over {MAX_UNKNOWN_AGE:.0%} of the deaths are of unknown age": ~aged,
+        "the oldest band has no deaths, or some band has too few people for its deaths": (
+            np.isnan(figures[..., 0]).any(axis=0)
+        ),
+        f"it would be over {_INCREDIBLE}, so deaths are missing": figures[0, :, 0] > _INCREDIBLE,
+    }
+    why = np.select([*faults.values()], [*faults], "")
+    figures[:, why != ""] = np.nan
+    return figures, why

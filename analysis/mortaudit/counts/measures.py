@@ -11,8 +11,7 @@ from mortaudit.codes.sets import CodeSet
 from mortaudit.counts import blanks, grouping, life_table, years_lost
 from mortaudit.counts.grouping import EVERYTHING
 from mortaudit.counts.query import Query
-from mortaudit.counts.rates import MAX_UNKNOWN_AGE
-from mortaudit.counts.standards import MIN_BANDS, Standard
+from mortaudit.counts.standards import Standard
 from mortaudit.counts.tally import SPARE_COLUMNS, tally
 from mortaudit.sources.table import AGE_COLUMNS
 
@@ -23,10 +22,7 @@ YEARS_LOST = {
     "asr": "yll_asr",
 }
 EXPECTANCY = ["life_expectancy", "life_expectancy_lower", "life_expectancy_upper"]
-NO_EXPECTANCY = (
-    f"it needs exact deaths and a population of {life_table.FEWEST_PEOPLE:,}, in {MIN_BANDS} age "
-    f"bands up to {life_table.OPEN_FROM} or more, with at most {MAX_UNKNOWN_AGE:.0%} of unknown age"
-)
+NO_EXPECTANCY = "life_expectancy_reason"
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,10 +103,10 @@ class Sums:
         sound = exact.to_series().to_numpy() & self.wanted.data.has_fine_ages
         people = np.where(sound[:, None], np.nan_to_num(grouping.people_by_age(whole)), 0)
         cells = whole.select(AGE_COLUMNS).fill_null(0).to_numpy()
-        figures = life_table.of_cells(cells, people, whole["common_bands"].to_numpy())
+        figures, why = life_table.of_cells(cells, people, whole["common_bands"].to_numpy())
         on = [EVERYTHING, *self._apart]
         rows = (
-            whole.select(on)
+            whole.select(*on, pl.Series(NO_EXPECTANCY, why).replace("", None))
             .join(
                 pl.DataFrame({"age_start": ages.STARTS}), how="cross", maintain_order="left_right"
             )

@@ -48,6 +48,7 @@ def standardised(
             weights = (
                 PER * ages.merge(standard.weights, layout) / np.where(people > 0, people, np.nan)
             )
+            weights[ages.merge(deaths[rows], layout) > 2 * people + FEW_DEATHS] = np.nan
             rate, variance = _weighted(deaths[rows], weights, layout)
             top, top_variance = _weighted(deaths[rows] + spare[rows], weights, layout)
             largest = weights.max(axis=1)

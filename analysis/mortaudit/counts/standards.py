@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from mortaudit.codes import ages
 from mortaudit.core.errors import InputError
@@ -60,24 +61,29 @@ def _from_table(source: Table) -> Standard:
     from mortaudit.sources.own import age_labels
 
     meanings = {"age": "the band of ages", "population": "its people, or their share"}
-    others = {"weight": "population", "age_group": "age", "age_start": "age"}
-    table = study_table.read(
-        source, study_table.Form("--standard", meanings, [], [*meanings], others)
+    others = dict.fromkeys(["weight", "standard_population", "share", "percent"], "population")
+    others |= dict.fromkeys(["age_group", "age_start"], "age")
+    table = study_table.read(source, study_table.Form("", meanings, [], [*meanings], others))
+    # A total or a footer is no band. Any age that is lost with it leaves a gap, which is refused.
+    text = table.text.filter(
+        [isinstance(age_labels.band(label), age_labels.Band) for label in table.text["age"]]
+    ).with_columns(pl.col("population").str.strip_chars_end(" %"))
+    dots, commas, hundreds = (
+        text["population"].str.contains(rf"^[1-9][0-9]{pattern}$").any()
+        for pattern in (r"{0,2}(\.[0-9]{3})+", r"{0,2}(,[0-9]{3})+", "{2}")
     )
-    marked = table.text["population"].str.contains(r"^[1-9][0-9]{0,2}(,[0-9]{3})+$").any()
+    if dots and hundreds:
+        raise InputError(f"{table.name} seems to mark thousands with dots; save it without them.")
     rows = named_columns.numbers(
-        table.name, table.text, ["population"], whole=bool(marked), unit=table.unit
+        table.name, text, ["population"], whole=bool(commas), unit=table.unit
     )
     bands = []
-    for line, label, people in rows[named_columns.LINE, "age", "population"].iter_rows():
-        band = age_labels.band(label)
-        if not isinstance(band, age_labels.Band) or people is None:
-            raise InputError(
-                f"{table.name}, {table.unit} {line}: give a band of ages, such as 5-9, and its "
-                "people; remove any total."
-            )
-        # A bare age is where its band starts.
-        bands.append((int(band.start), None if label.isdigit() else band.end, people))
+    for label, people in rows["age", "population"].iter_rows():
+        if people is None:
+            raise InputError(f"{table.name} has no population for {label[:40]}; give one.")
+        if isinstance(band := age_labels.band(label), age_labels.Band):
+            # A bare age is where its band starts.
+            bands.append((int(band.start), None if label.isdigit() else band.end, people))
     bands.sort(key=lambda band: band[0])
     starts = [band[0] for band in bands]
     joined = all(
@@ -96,4 +102,4 @@ def _from_table(source: Table) -> Standard:
             f"{table.name} needs people in {MIN_BANDS} bands or more, which start at 0 to 5 or at "
             "multiples of five."
         )
-    return Standard.of(f"the standard population in {table.name}", kept, people)
+    return Standard.of(f"your own standard population ({table.name})", kept, people)

@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 _MOST_STEPS = 10
 
 
-def signed(change: float) -> str:
+def signed(change: float, decimals: int = 1) -> str:
     """``+3.5%``, ``−1.6%`` or ``0.0%``."""
-    return f"{change:+z.1f}%".replace("+0.0", "0.0").replace("-", "−")
+    sign = "+" if round(change, decimals) else ""
+    return f"{change:{sign}z.{decimals}f}%".replace("-", "−")
 
 
 def with_interval(row: Any, name: str = "change") -> str:
     """``+3.5% (+2.9% to +4.1%)``."""
-    change, lower, upper = (signed(getattr(row, name + end)) for end in ("", "_lower", "_upper"))
+    figures = [getattr(row, name + end) for end in ("", "_lower", "_upper")]
+    change, lower, upper = (signed(one, 1 + (figures[2] - figures[1] < 0.2)) for one in figures)
     return f"{change} ({lower} to {upper})"
 
 

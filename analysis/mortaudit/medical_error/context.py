@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from mortaudit.claims import claim_file
+from mortaudit.claims.reestimate import replaced
 from mortaudit.core.words import percent
-from mortaudit.medical_error import evidence
+from mortaudit.medical_error import evidence, routes
 from mortaudit.medical_error.reanalysis import Reanalysis
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS
 
@@ -40,6 +42,15 @@ def best_case(found: Reanalysis) -> pd.DataFrame:
         (f"{missed}, in {name}.", found.route(route)["estimate"] / recorded, "weissman_recorded")
         for route, name in ((ADMISSIONS, "the first route"), (REVIEWS, "the second"))
     ]
+    claim = claim_file.load(evidence.CLAIM)
+    own = replaced(claim, attributable=None, preventable=None, case_mix=0.0)
+    assumed = {
+        "The claim's own assumptions, with its counts pooled: its shares, and the same risk for "
+        "every patient.": np.median(routes.by_admissions(own)),
+        "Every death after an event in its studies was a preventable death from that event.": (
+            found.under(ADMISSIONS, attributable="All", preventable="All")["estimate"]
+        ),
+    }
     shares = {
         "haukland_contributed": "Some adverse event, preventable or not, contributed to {} of "
         "deaths in one review.",
@@ -55,7 +66,10 @@ def best_case(found: Reanalysis) -> pd.DataFrame:
     )
     rows.append((argument, graded * total, "hogan_grade_2"))
     table = pd.DataFrame(rows, columns=["argument", "deaths", "key"])
-    return table.assign(
+    source = {"citation": claim.citation, "status": claim.published.status}
+    first = pd.DataFrame({"argument": [*assumed], "deaths": [*assumed.values()], **source})
+    others = table.assign(
         citation=[figures[key].citation for key in table["key"]],
         status=[figures[key].status for key in table["key"]],
     )
+    return pd.concat([first, others], ignore_index=True)

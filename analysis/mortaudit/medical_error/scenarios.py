@@ -15,6 +15,7 @@ from mortaudit.inference.integrated import Prior
 from mortaudit.medical_error import evidence, routes
 
 ADMISSIONS, REVIEWS = ROUTES = ("admissions", "death reviews")
+MEASURED_REVIEWERS = "Reviewers as accurate as Kobewka found them"
 
 _PRIORS = {
     "Studies differ much less (tau scale 0.25)": Prior(tau_scale=0.25),
@@ -155,6 +156,10 @@ def review_variants(claim: Claim) -> Iterator[tuple[str, str, np.ndarray]]:
     wider = claim.reestimate.foreign_doubt**2
     label = f"US odds known only within a factor of {wider:g}"
     yield "assumption", label, run(cohorts, foreign_doubt=wider)
+    accuracy = (
+        evidence.figures()[f"kobewka_{name}"].share for name in ("sensitivity", "false_alarms")
+    )
+    yield "assumption", MEASURED_REVIEWERS, routes.allowing_for_reviewers(run(cohorts), *accuracy)
     year, deaths = evidence.table("inpatient_deaths").iloc[-1]
     label = f"The {number(deaths)} inpatient deaths on {year} certificates"
     yield "assumption", label, run(cohorts, hospital_deaths=deaths)

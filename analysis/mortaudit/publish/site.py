@@ -12,11 +12,11 @@ from mortaudit.publish.pages import (
     about,
     briefs,
     changes,
-    claim,
     countries,
     coverage,
     front,
     icd_limits,
+    library,
     medical_error,
     world_estimate,
 )
@@ -41,7 +41,7 @@ def build(
         ]
         pages = [
             *reports,
-            *claim.bundled(),
+            *library.build(),
             countries.build(facts),
             changes.build(data, compare(previous, now) if previous else None),
             front.index(data, *reports[:3]),

@@ -30,7 +30,7 @@ class Form:
     """What one kind of table of studies holds.
 
     Attributes:
-        option: The option through which its questions are answered.
+        option: The option through which its questions are answered, if there is one.
         meanings: Each column that is read, in words.
         numbers: Those of them that hold numbers.
         required: Those that it must have.
@@ -84,7 +84,8 @@ def read(source: Table, form: Form, columns: Columns = None) -> StudyTable:
         if column_key(name) not in ignored and _could_matter(column_key(name), cells, form)
     }
     if questions := list(_questions(sheet.file, form, roles, {} if form.has_strata else doubtful)):
-        raise InputError("\n".join(questions))
+        plain = f"{sheet.file} needs the columns {listing(form.required)} and no other."
+        raise InputError("\n".join(questions) if form.option else plain)
     unit = "line" if sheet.text else "row"
     named = {
         role: pl.col(str(roles[role])) if role in roles else pl.lit("") for role in form.meanings
@@ -141,6 +142,8 @@ def _locate(source: Table, form: Form, said: Mapping[str, str]) -> tuple[Sheet, 
     chosen = fitting
     if "sheet" in said:
         chosen = [s for s in sheets if column_key(label(s)) == column_key(said["sheet"])]
+    if len(chosen) != 1 and not form.option:
+        raise InputError(f"{fitting[0].file} has several tables; keep one.")
     if len(chosen) != 1:
         choices = listing((_words(form, "sheet", label(sheet)) for sheet in fitting), "or")
         raise InputError(

@@ -137,7 +137,7 @@ def _trend(count: _Count, report: Report, cause: str) -> Trend:
         return Trend(cause, small=True)
     if report.protected:  # A rate that the rounding leaves open still has its middle.
         table = table.assign(rate=rates.PER * table.deaths / table.population.astype(float))
-    line = trends.fit(table.drop(columns="revision", errors="ignore"), [], turns=0)
+    line = trends.fit(table.drop(columns="list", errors="ignore"), [], turns=0)
     change = line.segments.iloc[0]
     return Trend(cause, None if pd.isna(change.change) else change)
 

@@ -1,30 +1,93 @@
 """The checks of a claim. Each reads only the claim's data, and is silent if it finds no fault."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from mortaudit.claims.checks import definitions, numbers, populations
-from mortaudit.claims.population import Population
-from mortaudit.claims.schema import Claim
+from mortaudit.claims.checks import definitions, evidence, numbers, populations
+from mortaudit.claims.checks.case import Case
 from mortaudit.core.check import Check, Outcome
 from mortaudit.core.finding import Finding
 
 
-def _check(
-    find: Callable[[Claim, Population], Iterator[Finding]], question: str
-) -> Check[tuple[Claim, Population]]:
-    title = find.__name__.replace("_", " ").capitalize()
-    return Check(find.__name__, title, question, lambda subject: Outcome.of(find(*subject)))
+@dataclass(frozen=True)
+class ClaimCheck(Check[Case]):
+    """A check, and the ``shapes`` of claim that it fits: see ``Recipe.shapes``."""
+
+    shapes: frozenset[str]
+
+
+def _check(name: str, question: str, **by_shape: Callable[[Case], Iterator[Finding]]) -> ClaimCheck:
+    def examine(case: Case) -> Outcome:
+        fitting = (find for shape, find in by_shape.items() if shape in case.recipe.shapes)
+        return Outcome.of(finding for find in dict.fromkeys(fitting) for finding in find(case))
+
+    title = name.replace("_", " ").capitalize()
+    return ClaimCheck(name, title, question, examine, frozenset(by_shape))
 
 
 CHECKS = {
     check.name: check
     for check in (
-        _check(numbers.arithmetic, "Do each row and the total follow from the counts?"),
-        _check(populations.base_rate, "Is there room for it among all deaths?"),
-        _check(numbers.small_numbers, "Do the events allow so exact a figure?"),
-        _check(populations.population_mismatch, "Were those studied like those it is applied to?"),
-        _check(definitions.attribution, "Did the studies count what it says it counts?"),
-        _check(definitions.overlap, "Is each death counted once?"),
-        _check(definitions.category, "Is it ranked among its own kind?"),
+        _check(
+            "arithmetic",
+            "Does each printed figure follow from its inputs?",
+            studies=numbers.arithmetic,
+            terms=numbers.arithmetic,
+        ),
+        _check(
+            "base_rate",
+            "Is there room for it among all deaths?",
+            studies=populations.base_rate,
+            terms=populations.base_rate,
+        ),
+        _check(
+            "implied_population",
+            "Are there as many people as it needs?",
+            bounded=evidence.implied_population,
+        ),
+        _check(
+            "small_numbers",
+            "Do the events allow so exact a figure?",
+            studies=numbers.few_in_studies,
+            terms=numbers.few_in_terms,
+        ),
+        _check(
+            "narrow_interval",
+            "Is its interval as wide as its inputs make it?",
+            terms=numbers.narrow_interval,
+        ),
+        _check(
+            "dominant_part",
+            "Does most of it rest on little of the evidence?",
+            sum=evidence.dominant_part,
+        ),
+        _check(
+            "population_mismatch",
+            "Were those studied like those it is applied to?",
+            studies=populations.population_mismatch,
+            terms=evidence.unlike,
+        ),
+        _check(
+            "carried_risk",
+            "Does its relative risk hold for these people?",
+            attributable=evidence.carried_risk,
+        ),
+        _check(
+            "attribution",
+            "Did the studies count what it says it counts?",
+            studies=definitions.attribution,
+        ),
+        _check(
+            "overlap",
+            "Is each death counted once?",
+            studies=definitions.overlap,
+            sum=definitions.overlapping_parts,
+        ),
+        _check(
+            "category",
+            "Is it ranked among its own kind?",
+            studies=definitions.category,
+            ranked=definitions.category,
+        ),
     )
 }

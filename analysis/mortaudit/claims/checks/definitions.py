@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from mortaudit.claims import claim_file
-from mortaudit.claims.population import Population
-from mortaudit.claims.schema import Claim, Study
-from mortaudit.claims.wording import COUNTED
+from mortaudit.claims.checks.case import Case
+from mortaudit.claims.schema import Study
+from mortaudit.claims.wording import COUNTED, amount
 from mortaudit.core.errors import InputError
 from mortaudit.core.finding import Finding
 from mortaudit.core.words import counted, listing, number
+from mortaudit.inference.propagation import Step
 
 _NAMED_STUDIES = 5
 
 
-def attribution(claim: Claim, _: Population) -> Iterator[Finding]:
+def attribution(case: Case) -> Iterator[Finding]:
     """Deaths that meet a weaker test than the claim's, or that pass one test twice."""
-    said = claim.published.counts
+    claim = case.claim
+    said, used = claim.published.counts, claim.used
     faults = {
         "Deaths after an event are entered as deaths from it, with no allowance for those that "
         "would have happened anyway": lambda study: (
@@ -37,14 +39,15 @@ def attribution(claim: Claim, _: Population) -> Iterator[Finding]:
         ),
     }
     for fault, applies in faults.items():
-        if studies := list(filter(applies, claim.studies)):
+        if studies := list(filter(applies, used)):
             names = _names(studies)
             figures = {"studies": len(studies), "events": sum(study.events for study in studies)}
             yield Finding("attribution", "warning", names, f"{fault}: {names}.", figures)
 
 
-def overlap(claim: Claim, _: Population) -> Iterator[Finding]:
+def overlap(case: Case) -> Iterator[Finding]:
     """The same deaths in two studies of one figure, or in a claim that is cited as agreeing."""
+    claim = case.claim
     pairs = {
         (study.name, larger.name): study
         for figure in claim.figures
@@ -57,7 +60,7 @@ def overlap(claim: Claim, _: Population) -> Iterator[Finding]:
         )
         yield Finding("overlap", "error", name, message, {"shared_events": study.events})
 
-    ours = frozenset().union(*(study.cohorts for study in claim.studies))
+    ours = frozenset().union(*(study.cohorts for study in claim.used))
     for row, name in enumerate(claim.agrees_with):
         try:
             other = claim_file.load(name, beside=claim.path.parent)
@@ -85,15 +88,35 @@ def overlap(claim: Claim, _: Population) -> Iterator[Finding]:
         yield Finding("overlap", "warning", name, message, figures)
 
 
-def category(claim: Claim, _: Population) -> Iterator[Finding]:
+def overlapping_parts(case: Case) -> Iterator[Finding]:
+    """A sum whose parts may hold the same cases."""
+    recipe = case.recipe
+    for name, part in recipe.parts.items():
+        if not isinstance(step := part.node, Step) or step.operation != "sum":
+            continue
+        if len({*step.named}) < len(step.named):
+            yield Finding("overlap", "error", name, f"{name} adds the same term twice.")
+        elif not part.exclusive and not recipe.stand_ins[name]:
+            sizes = [recipe.entered[operand] for operand in step.named]
+            message = (
+                f"The parts of “{name}” may hold the same cases. Even if each is right, together "
+                f"they hold anything from {amount(max(sizes))} to {amount(sum(sizes))}."
+            )
+            yield Finding(
+                "overlap", "warning", name, message, {"least": max(sizes), "most": sum(sizes)}
+            )
+
+
+def category(case: Case) -> Iterator[Finding]:
     """A count ranked in a table of another kind of count."""
+    claim = case.claim
     counts, among = claim.published.counts, claim.published.ranked_among
     if among in (None, counts):
         return
     reason = "the two cannot be ranked together"
     if among == "underlying":
         reason = "each of them already has an underlying cause in that ranking"
-    message = f"The claim ranks {COUNTED[counts]} among {COUNTED[str(among)]}, but {reason}."
+    message = f"The claim ranks {COUNTED[str(counts)]} among {COUNTED[str(among)]}, but {reason}."
     figures = {"deaths": claim.published.deaths, "counts": counts, "ranked_among": among}
     yield Finding("category", "warning", claim.published.name, message, figures)
 

@@ -1,60 +1,108 @@
 """Checks of a claim's sums, and of how few events they rest on."""
 
-from collections.abc import Callable, Iterator
-from decimal import Decimal
+from collections.abc import Iterator
 
-from mortaudit.claims import recipe
+from scipy.special import ndtri
+
+from mortaudit.claims import pooled
+from mortaudit.claims.checks.case import Case
 from mortaudit.claims.checks.limits import LIMITS
-from mortaudit.claims.population import Population
-from mortaudit.claims.schema import Claim, Figure
-from mortaudit.claims.wording import between, rate
+from mortaudit.claims.recipe import rounding
+from mortaudit.claims.schema import Figure
+from mortaudit.claims.wording import between
 from mortaudit.core.finding import Finding
-from mortaudit.core.words import counted, number
+from mortaudit.core.result import TAILS
+from mortaudit.core.words import counted, listing, number, significant
+from mortaudit.inference import propagation
+from mortaudit.inference.intervals import Interval
+from mortaudit.inference.propagation import Counts, Step
 
 
-def arithmetic(claim: Claim, _: Population) -> Iterator[Finding]:
-    """Each printed rate and count, against what it is said to come from."""
-    onto = f"{number(claim.target.size)} {claim.target.unit}"
-    for study in claim.studies:
-        counts = f"{counted(study.events, 'death')} in {number(study.sample)}"
-        working = "its weighted rate" if study.weighted_rate else counts
-        if study.share < 1:
-            working += f", of which {rate(study.share)} are kept,"
-        yield from _compare(study.name, study.printed_rate, study.rate, working, rate)
-        entered = recipe.entered_rate(study)
-        deaths, working = entered * claim.target.size, f"{rate(entered)} of {onto}"
-        yield from _compare(study.name, study.printed_deaths, deaths, working, number)
-    for figure in claim.figures:
-        combined = recipe.combined_rate(claim, figure)
-        yield from _compare(figure.name, figure.rate, combined, "combining its studies", rate)
-        working = f"{rate(combined)} of {onto}"
-        if (figure.multiply, figure.add) != (1, 0):
-            working += ", with its stated adjustments,"
-        deaths = recipe.reproduce(claim, figure)
-        yield from _compare(figure.name, figure.deaths, deaths, working, number)
+def arithmetic(case: Case) -> Iterator[Finding]:
+    """Each printed figure, against what it is said to come from."""
+    recipe = case.recipe
+    unseen = recipe.resting_on("stand-in", through_printed=False)
+    for name, part in recipe.parts.items():
+        if (printed := part.printed) is None or unseen[name]:
+            continue
+        computed = propagation.computed(part.node, recipe.entered)
+        slack = rounding(printed) + recipe.slack[name] + LIMITS["arithmetic_slack"] * abs(computed)
+        if (printed - computed if part.floor else abs(printed - computed)) > slack:
+            alone = isinstance(part.node, Step) and len(part.node.operands) == 1
+            message = (
+                f"{part.where} is given as {recipe.written(name, printed)}, but "
+                f"{'its recipe' if alone else recipe.working(name)} comes to "
+                f"{recipe.written(name, computed)}."
+            )
+            figures = {"printed": printed, "computed": computed}
+            yield Finding("arithmetic", "error", part.where, message, figures)
 
 
-def small_numbers(claim: Claim, _: Population) -> Iterator[Finding]:
+def narrow_interval(case: Case) -> Iterator[Finding]:
+    """A printed interval that is narrower, for its size, than its inputs make it."""
+    recipe = case.recipe
+    unverified = recipe.resting_on("unverified")
+    for name, part in recipe.parts.items():
+        if not (part.limits and part.printed) or recipe.stand_ins[name]:
+            continue
+        (lower, upper, level), allowed = part.limits, recipe.interval(name)
+        width = (upper - lower) / abs(part.printed) * ndtri(TAILS[1]) / ndtri((1 + level) / 2)
+        if width * abs(allowed.estimate) < LIMITS["narrow_interval"] * (
+            allowed.upper - allowed.lower
+        ):
+            given, due = (
+                " to ".join(recipe.written(name, end) for end in ends)
+                for ends in ((lower, upper), map(significant, allowed[1:]))
+            )
+            message = f"{part.where} is given within {given}, but its own inputs allow {due}."
+            if unverified[name]:
+                terms = listing(f"“{term}”" for term in unverified[name])
+                message += f" That rests on the unverified {terms}."
+            figures = {"lower": allowed.lower, "upper": allowed.upper}
+            yield Finding("narrow_interval", "warning", part.where, message, figures)
+
+
+def few_in_terms(case: Case) -> Iterator[Finding]:
+    """A figure with no interval, whose counts alone leave it in doubt."""
+    recipe = case.recipe
+    for name in recipe.figures:
+        if recipe.parts[name].limits or recipe.stand_ins[name]:
+            continue
+        counts = [
+            one for one in recipe.tree.beneath(name).nodes.values() if isinstance(one, Counts)
+        ]
+        allowed = recipe.interval(name, varies=lambda node: isinstance(node, Counts))
+        if counts and allowed.upper > LIMITS["wide_interval"] * allowed.lower:
+            events = sum(round(one.events) for one in counts)
+            yield _too_few(recipe.parts[name].where, events, "event", allowed, "no interval")
+
+
+def _too_few(where: str, events: int, noun: str, allowed: Interval, stated: str) -> Finding:
+    message = (
+        f"{where} rests on {counted(events, f'counted {noun}')}: chance alone allows "
+        f"{between(allowed.lower, allowed.upper)}, but {stated} is given."
+    )
+    figures = {"events": events, "lower": allowed.lower, "upper": allowed.upper}
+    return Finding("small_numbers", "warning", where, message, figures)
+
+
+def few_in_studies(case: Case) -> Iterator[Finding]:
     """Figures published with more certainty than their events allow."""
+    claim = case.claim
     # Figures that rest on the same studies share one finding, that of the first.
     distinct = {tuple(s.name for s in claim.behind(f)): f for f in reversed(claim.figures)}
     for figure in reversed(distinct.values()):
-        allowed = recipe.sampling_interval(claim, figure)
+        allowed = pooled.sampling_interval(claim, figure)
         if allowed is None or allowed.upper <= LIMITS["wide_interval"] * allowed.lower:
             continue
         if _owns_up(figure, allowed.upper - allowed.lower):
             continue
-        events = sum(study.events for study in recipe.counted_studies(claim, figure))
+        events = sum(study.events for study in pooled.counted_studies(claim, figure))
         stated = "no interval"
         if figure.lower is not None and figure.upper is not None:
             stated = f"only {between(figure.lower, figure.upper)}"
-        message = (
-            f"{figure.name} rests on {counted(events, 'counted death')}: chance alone allows "
-            f"{between(allowed.lower, allowed.upper)}, but {stated} is given."
-        )
-        figures = {"events": events, "lower": allowed.lower, "upper": allowed.upper}
-        yield Finding("small_numbers", "warning", figure.name, message, figures)
-    for study in claim.studies:
+        yield _too_few(figure.name, events, "death", allowed, stated)
+    for study in claim.used:
         if study.modelled:
             message = (
                 f"The {number(study.events)} deaths of {study.name} are a model's output, not a "
@@ -66,23 +114,3 @@ def small_numbers(claim: Claim, _: Population) -> Iterator[Finding]:
 def _owns_up(figure: Figure, width: float) -> bool:
     """Whether the published interval is about as wide as the exact one, which is cautious."""
     return ((figure.upper or 0) - (figure.lower or 0)) * LIMITS["wide_interval"] >= width
-
-
-def _compare(
-    where: str, printed: float | None, computed: float, working: str, words: Callable[[float], str]
-) -> Iterator[Finding]:
-    if printed is None:
-        return
-    if abs(printed - computed) > _rounding(printed) + LIMITS["arithmetic_slack"] * computed:
-        message = f"{where} is given as {words(printed)}, but {working} comes to {words(computed)}."
-        yield Finding(
-            "arithmetic", "error", where, message, {"printed": printed, "computed": computed}
-        )
-
-
-def _rounding(printed: float) -> float:
-    """Half a unit of the last digit, taking a round figure to have two significant digits."""
-    if not printed:
-        return 0.0
-    digits = Decimal(repr(printed)).normalize()
-    return 0.5 * 10.0 ** min(int(digits.as_tuple().exponent), digits.adjusted() - 1)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mortaudit.claims import recipe
+from mortaudit.claims import pooled
+from mortaudit.claims.checks.case import Case
 from mortaudit.claims.checks.limits import LIMITS
 from mortaudit.claims.population import Population
 from mortaudit.claims.schema import Claim
@@ -63,12 +64,15 @@ def margins(claim: Claim, population: Population) -> list[Margin]:
     ]
 
 
-def base_rate(claim: Claim, population: Population) -> Iterator[Finding]:
+def base_rate(case: Case) -> Iterator[Finding]:
     """The claim beside deaths from all causes, overall and in its low-risk groups."""
+    claim, population, _ = case
     total = all_deaths(claim, population)
     if total is None:
         raise Unanswered("target.deaths")
     for figure in claim.figures:
+        if figure.outcome != "deaths":
+            continue
         share = figure.deaths / total
         if share > LIMITS["large_share_of_deaths"]:
             severity: Severity = "error" if share > 1 else "warning"
@@ -79,6 +83,8 @@ def base_rate(claim: Claim, population: Population) -> Iterator[Finding]:
             figures = {"share_of_deaths": share, "all_deaths": total}
             yield Finding("base_rate", severity, figure.name, message, figures)
 
+    if claim.terms:
+        return
     # An average rate exceeds some group's mortality harmlessly if the studies held their share
     # of that group. It misleads where it is carried to a group that they largely missed.
     claimed = claim.published.deaths / claim.target.size
@@ -97,8 +103,9 @@ def base_rate(claim: Claim, population: Population) -> Iterator[Finding]:
         yield Finding("base_rate", "warning", f"{row.dimension}: {row.group}", message, figures)
 
 
-def population_mismatch(claim: Claim, population: Population) -> Iterator[Finding]:
+def population_mismatch(case: Case) -> Iterator[Finding]:
     """The studies' mix against the target's, and the part of the target that none observed."""
+    claim, population, _ = case
     if not population.members:
         raise Unanswered("target.groups")
     every, unit = margins(claim, population), claim.target.unit
@@ -148,4 +155,4 @@ def _mismatch(rows: list[Margin], unit: str) -> Iterator[Finding]:
 
 def _source(claim: Claim, population: Population) -> pd.Series:
     studies = claim.behind(claim.published)
-    return population.mix(studies, recipe.weights(claim.published, studies))
+    return population.mix(studies, pooled.weights(claim.published, studies))

@@ -1,12 +1,13 @@
 """The page of one claim's audit."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from mortaudit.claims import charts, claim_file, recipe, wording
-from mortaudit.claims.audit import Audit, claim
+from mortaudit.claims import charts, wording
+from mortaudit.claims.audit import Audit
 from mortaudit.claims.checks import CHECKS
 from mortaudit.claims.checks.populations import margins
 from mortaudit.claims.wording import COUNTED, about, rate, signed
@@ -15,16 +16,25 @@ from mortaudit.publish import markup, quarto
 from mortaudit.publish.page import Download, Page
 
 _MAX_GROUPS_DRAWN = 30
+_INPUTS = ("counts", "value", "assumption")
+_TERMS = {
+    "term": "The input or step",
+    "kind": "counts, value or assumption for an input; else the step's operation",
+    "working": "The sum that gives it",
+    "value": "Its value; a share is a fraction",
+    "lower": "The lower 95% limit of an input that has one",
+    "upper": "The upper limit",
+    "printed": "Its value as the claim prints it",
+    "carries": "The share of the published figure that passes through it",
+    "width": "An input's share of that figure's variance",
+    "who": "Who was studied",
+    "status": "How it was seen, or stand-in or implied if it was not",
+}
 
 
 def write(audit: Audit, out: Path) -> Path:
     """Write an audit as one HTML file that holds its charts and data."""
     return quarto.render_file(build(audit, Page("claim", standalone=True)), out)
-
-
-def bundled() -> list[Page]:
-    """The site's page for each claim that comes with the package: ``claim-NAME.html``."""
-    return [build(claim(name), Page(f"claim-{name}")) for name in claim_file.bundled()]
 
 
 def build(audit: Audit, page: Page) -> Page:
@@ -41,12 +51,14 @@ def build(audit: Audit, page: Page) -> Page:
         page=page,
         audit=audit,
         claim=stated,
-        checks=CHECKS,
+        checks={name: CHECKS[name] for name in audit.checks},
         words=wording,
-        allowed=recipe.sampling_interval(stated, stated.published),
+        steps=_steps(page, audit),
+        inputs=_inputs(page, audit),
+        compared=(stated.terms or len(audit.alternatives)) and _compared(page, audit),
         download=page.download("findings", Download(audit.table, findings), "The findings"),
-        studies=_studies(page, audit),
-        implied=implied_deaths(page, audit),
+        studies=stated.studies and _studies(page, audit),
+        implied=stated.studies and implied_deaths(page, audit),
         mix=_mix(page, audit),
         waterfall=again and waterfall(page, audit.published, again.steps),
     )
@@ -117,16 +129,88 @@ def waterfall(page: Page, published: float, steps: pd.DataFrame) -> Markup:
     )
 
 
-def _studies(page: Page, audit: Audit) -> Markup:
-    studies = audit.studies
+def _inputs(page: Page, audit: Audit) -> Markup:
+    rows = audit.terms[audit.terms["kind"].isin(_INPUTS)]
+    written = audit.recipe.written
+
+    def value(row: Any) -> str:
+        text = written(row.term, row.value)
+        if row.working not in ("given", "counted"):
+            text += f", {row.working}"
+        if pd.notna(row.lower):
+            ends = (written(row.term, significant(end, 3)) for end in (row.lower, row.upper))
+            text += f" ({' to '.join(ends)})"
+        return text + (
+            "" if pd.isna(row.printed) else f"; printed as {written(row.term, row.printed)}"
+        )
+
+    marked = rows["status"].where(rows["status"].isin(["stand-in", "implied", "unverified"]))
     cells = pd.DataFrame(
         {
-            "Study": studies["study"],
+            "Input": rows["term"] + marked.map(lambda word: f" ({word})" if pd.notna(word) else ""),
+            "Value (95% interval)": [value(row) for row in rows.itertuples()],
+            "Who was studied": rows["who"].fillna(""),
+            "Share of the figure": rows["carries"].map(percent, na_action="ignore").fillna("none"),
+            "Share of the doubt": rows["width"].map(percent, na_action="ignore").fillna("none"),
+        }
+    )
+    cells = cells if audit.claim.terms else cells.drop(columns="Who was studied")
+    return page.table("inputs", cells, caption="The inputs", data=Download(audit.terms, _TERMS))
+
+
+def _steps(page: Page, audit: Audit) -> Markup:
+    rows = audit.terms[~audit.terms["kind"].isin(_INPUTS)]
+    written = audit.recipe.written
+    cells = [
+        (
+            row.term,
+            row.working,
+            written(row.term, row.value),
+            "" if pd.isna(row.printed) else written(row.term, row.printed),
+        )
+        for row in rows.itertuples()
+    ]
+    table = pd.DataFrame(cells, columns=["Step", "Working", "Gives", "Printed"])
+    return page.table(
+        "steps", table, caption="The steps. Each takes an earlier one as printed, if it was"
+    )
+
+
+def _compared(page: Page, audit: Audit) -> Markup:
+    rows, outcome = audit.compared(), audit.claim.published.outcome
+    others = rows["estimate"].iloc[1:]
+    columns = {
+        "label": "Whose figure or value it is",
+        "estimate": "The figure",
+        "lower": "The lower end of its interval; empty if it has none",
+        "upper": "The upper end",
+    }
+    return page.figure(
+        "compared",
+        charts.alternatives(rows, audit.published, outcome),
+        title=f"Its own and others' values give {wording.between(others.min(), others.max())}"
+        if len(others) > 1
+        else f"Its own inputs give {about(audit.from_counts)}",
+        subtitle=f"{audit.claim.target.name}: {outcome}, with intervals where there are any",
+        description="Dot chart. "
+        + " ".join(f"{r.label}: {about(r.estimate)}." for r in rows.itertuples()),
+        source="The claim's file. Another's value replaces one term, with its own interval alone.",
+        data=Download(rounded(rows), columns),
+    )
+
+
+def _studies(page: Page, audit: Audit) -> Markup:
+    studies = audit.studies
+    used = studies["study"].isin([study.name for study in audit.claim.used])
+    weighted = [", weighted" * bool(study.weighted_rate) for study in audit.claim.studies]
+    cells = pd.DataFrame(
+        {
+            "Study": studies["study"].where(used, studies["study"] + " (not used)"),
             "Deaths": studies["events"].map(number),
             "Sample": studies["sample"].map(number),
             "What it counted": studies["counted"].map(COUNTED).str.capitalize(),
             "Share kept": studies["share"].map(percent),
-            "Rate": studies["rate"].map(rate),
+            "Rate": studies["rate"].map(rate) + pd.Series(weighted),
         }
     )
     if studies["printed_rate"].notna().any():
@@ -135,7 +219,7 @@ def _studies(page: Page, audit: Audit) -> Markup:
 
 
 def _mix(page: Page, audit: Audit) -> Markup | None:
-    if "population_mismatch" not in audit.raised:
+    if audit.claim.terms or "population_mismatch" not in audit.raised:
         return None
     every = pd.DataFrame(margins(audit.claim, audit.population))
     gaps = (every["source_share"] - every["target_share"]).abs()

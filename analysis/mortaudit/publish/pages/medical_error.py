@@ -16,7 +16,7 @@ from mortaudit.inference.forest import forest
 from mortaudit.inference.integrated import Prior
 from mortaudit.medical_error import calibration, certificates, context, evidence
 from mortaudit.medical_error.reanalysis import ALL_REVIEWS, Reanalysis, reanalyse
-from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS, ROUTES
+from mortaudit.medical_error.scenarios import ADMISSIONS, MEASURED_REVIEWERS, REVIEWS, ROUTES
 from mortaudit.publish.page import SUPPRESSED, Download, Headline, Page
 from mortaudit.publish.pages import claim as claim_page
 from mortaudit.publish.pages.explorer import deaths_download, explorer
@@ -65,7 +65,7 @@ def build(data: Dataset) -> Page:
         data=data,
         found=found,
         audit=audit,
-        checks=CHECKS,
+        checks={name: CHECKS[name] for name in audit.checks},
         words=wording,
         ranged=_ranged,
         studies=usable_studies(audit.claim),
@@ -74,6 +74,7 @@ def build(data: Dataset) -> Page:
         second=found.route(REVIEWS),
         second_all=found.route(ALL_REVIEWS),
         half_missed=[found.under(route, found="50%") for route in ROUTES],
+        measured=found.sensitivity.set_index("change").loc[MEASURED_REVIEWERS],
         all_attributed=found.under(ADMISSIONS, attributable="All"),
         same_risk=found.under(ADMISSIONS, case_mix="Not at all"),
         links=found.links.set_index("link").to_dict("index"),
