@@ -7,6 +7,7 @@ from scipy import stats
 import bench_recipes
 import inference_baselines
 import mortaudit as ma
+from mortaudit.claims.wording import between
 from simulated_claims import SHAPES, coverage, simulate
 
 
@@ -48,6 +49,7 @@ def test_the_figures_worked_by_hand(library, data):
     kronick = library["iom-2002"].alternatives.iloc[0, 2:].tolist()
     assert kronick == pytest.approx([2253, -3799, 8897], abs=1)
     assert library["gaythorpe-2021"].alternatives.estimate.item() == pytest.approx(42_510)
+    assert library["gray-2009"].alternatives.estimate.item() == pytest.approx(1144, abs=1)
     (carried,) = library["iom-2002"].findings
     assert carried.figures["e_value"] == pytest.approx(1.25 + (1.25 * 0.25) ** 0.5)
     assert library["gunnell-2007"].findings[0].figures["carries"] == pytest.approx(0.711, abs=1e-3)
@@ -128,6 +130,30 @@ def test_no_finding_rests_on_a_stand_in(plant, write):
     plant(content, terms)
     audit = ma.claim(write(content))
     assert not audit.findings and "stand-in for “n”" in audit.summary()
+    assert "arithmetic" in audit.unchecked
+
+
+def strata_of(events, sizes, write):
+    content, terms = sound("strata", 0, write)
+    terms["a"].update(
+        who="all", strata={str(n): {"events": e, "total": 200} for n, e in enumerate(events)}
+    )
+    terms["n"]["strata"] = {str(n): size for n, size in enumerate(sizes)}
+    return ma.claim(write(content)).allowed[1:]
+
+
+@pytest.mark.parametrize("events", [0, 1, 5])
+def test_sparse_strata_keep_exact_limits(events, write):
+    exact = stats.binomtest(events, 200).proportion_ci()
+    one_dominates = strata_of([events] + [3] * 9, [10**7] + [1] * 9, write)
+    assert one_dominates == pytest.approx([1e7 * end for end in exact], rel=0.01, abs=1)
+    all_alike = strata_of([events] + [0] * 17, [10**7] * 18, write)
+    assert all_alike == pytest.approx([1e7 * end for end in exact], rel=0.03, abs=1)
+
+
+def test_a_narrow_range_or_a_small_figure_keeps_its_digits():
+    assert between(1_002_437, 1_006_365) == "1,002,000 to 1,006,000"
+    assert between(0.77, 2.35) == "0.77 to 2.4"
 
 
 def test_an_implied_input_confirms_nothing_but_can_be_impossible(library):
@@ -161,7 +187,10 @@ def test_the_plain_propagation_agrees(tmp_path):
 
 
 def test_a_supposed_value(cli):
-    assert "(Supposed): 2,300." in cli("claim", "iom-2002", "--suppose", "Relative risk=1.03").out
+    assert (
+        "(Supposed), its inputs give 2,300."
+        in cli("claim", "iom-2002", "--suppose", "Relative risk=1.03").out
+    )
     for given, told in {
         "Relative rsk=1": "'Relative risk'",
         "Share uninsured: 25-34=21": "0.44",

@@ -28,6 +28,11 @@ def test_the_bundled_evidence_is_that_of_the_source_tables(data):
     source = pd.read_csv(data / "medical-error/death_reviews.csv")
     source.index = source["study"].str.split(",").str[0]
     ours = evidence.table("death_reviews").set_index("study")
+    later = pd.read_csv(data / "medical-error/claims.csv").set_index("quantity")["value"]
+    counts = ["SHM B: potentially preventable", "SHM B: deaths reviewed"]
+    counts += ["JSR 2013: possibly preventable, by providers", "JSR 2013: deaths surveyed"]
+    assert ours[["events", "total"]].tail(2).to_numpy().ravel().tolist() == later[counts].tolist()
+    ours = ours.head(-2)
     theirs = source.loc[ours.index, ["events", "deaths_reviewed", "status"]]
     assert theirs.to_numpy().tolist() == ours[["events", "total", "status"]].to_numpy().tolist()
     assert evidence.third_leading_cause()["deaths"] == 149_205

@@ -17,10 +17,10 @@ from mortaudit.claims.checks.populations import all_deaths
 from mortaudit.claims.population import Population, describe
 from mortaudit.claims.recipe import Recipe
 from mortaudit.claims.schema import Claim
-from mortaudit.claims.wording import about, amount, between, ranged, signed
+from mortaudit.claims.wording import about, amount, between, ranged, signed, tidy
 from mortaudit.core.arguments import checked
 from mortaudit.core.result import Result, finding_columns
-from mortaudit.core.words import counted, listing, number, percent
+from mortaudit.core.words import counted, listing, percent
 from mortaudit.inference.intervals import Interval
 
 if TYPE_CHECKING:
@@ -28,6 +28,11 @@ if TYPE_CHECKING:
     from plotnine import ggplot
 
     from mortaudit.claims.reestimate import Reestimate
+
+_CAVEATS = {
+    "stand-in": ("uses a stand-in for {}", "a gap or a match shows little"),
+    "implied": ("uses {}, which is worked back from the result", "it is no confirmation"),
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -39,7 +44,7 @@ class Audit(Result):
         population: Its target and its studies' case mix.
         recipe: Its arithmetic.
         published: The published figure.
-        reproduced: What its recipe gives from its rows as printed, in whole deaths.
+        reproduced: What its recipe gives from its rows as printed.
         from_counts: What its recipe gives from its inputs alone.
         allowed: The 95% interval that its inputs give, if any has an interval.
         alternatives: The ``estimate`` with each critic's ``change`` to a term, and with yours.
@@ -52,8 +57,8 @@ class Audit(Result):
     population: Population
     recipe: Recipe
     published: float
-    reproduced: int
-    from_counts: int
+    reproduced: float
+    from_counts: float
     allowed: Interval | None
     alternatives: pd.DataFrame
     checks: tuple[str, ...]
@@ -73,24 +78,39 @@ class Audit(Result):
     @property
     def reproduction(self) -> str:
         """What the recipe gives, and how much that shows, in a sentence or two."""
-        sentence = f"Its own recipe gives {amount(self.reproduced)}"
+        sentence = f"Its recipe gives {amount(self.reproduced)}"
         if self.from_counts != self.reproduced:
             alone = amount(self.from_counts)
             sentence += f" from its figures as printed, and {alone} from its inputs alone"
-        caveats = {
-            "stand-in": "That uses a stand-in for {}, so a gap or a match shows little.",
-            "implied": "That is no confirmation, since {} is worked back from the result.",
-        }
-        resting = {
-            caveat: self.recipe.resting_on(status, through_printed=False)[self.recipe.figures[0]]
-            for status, caveat in caveats.items()
-        }
-        told = [
-            caveat.format(listing(f"“{n}”" for n in names))
-            for caveat, names in resting.items()
-            if names
+        told, top = [f"{sentence}."], self.recipe.figures[0]
+        for status, (how, verdict) in _CAVEATS.items():
+            direct = self.recipe.resting_on(status, through_printed=False)[top]
+            if names := self.recipe.resting_on(status)[top]:
+                terms = listing(f"“{name}”" for name in names)
+                told.append(
+                    f"{'That' if direct else 'An earlier step'} {how.format(terms)}, so {verdict}."
+                )
+        return " ".join(told)
+
+    @property
+    def as_published(self) -> str:
+        """The figure, with any interval."""
+        figure = self.claim.published
+        ends = [amount(end) for end in (figure.lower, figure.upper) if end is not None]
+        return (
+            "at least " * figure.floor
+            + amount(self.published)
+            + f" ({' to '.join(ends)})" * bool(ends)
+        )
+
+    @property
+    def supposed(self) -> list[str]:
+        """A sentence for each of the ``alternatives``."""
+        return [
+            f"If {row.change} ({row.source}), its inputs give "
+            f"{about(row.estimate) if pd.isna(row.lower) else ranged(*row[-3:])}."
+            for row in self.alternatives.itertuples()
         ]
-        return " ".join([f"{sentence}.", *told])
 
     @property
     def spread(self) -> str:
@@ -105,7 +125,8 @@ class Audit(Result):
         widths = self.recipe.headline.width_shares()
         widest = max(widths, key=widths.__getitem__)
         share = percent(widths[widest]).replace("100%", "all")
-        return f"Its inputs allow {span}; {share} of that doubt comes from “{widest}”."
+        apart = ", if their errors are independent" * (len(widths) > 1)
+        return f"Its inputs allow {span}{apart}; {share} of that doubt comes from “{widest}”."
 
     @property
     def raised(self) -> list[str]:
@@ -121,15 +142,12 @@ class Audit(Result):
         ran = counted(len(self.checks) - len(self.unchecked), "check")
         verdict = f"Of {ran}, {len(self.raised)} found a fault: {listing(self.raised_titles)}."
         sentences = [
-            f"Published: {number(self.published)} {self.claim.published.outcome}.",
+            f"Published: {self.as_published} {self.claim.published.outcome}.",
             self.reproduction,
             self.spread,
             verdict if self.raised else f"None of {ran} found a fault.",
         ]
-        sentences += [
-            f"\n  If {row.change} ({row.source}): {about(row.estimate)}."
-            for row in self.alternatives.itertuples()
-        ]
+        sentences += [f"\n  {sentence}" for sentence in self.supposed]
         if self.reestimate:
             steps = self.reestimate.steps.itertuples()
             lines = [f"\n  {s.step} ({s.basis}): {signed(s.change, s.noise)}" for s in steps]
@@ -237,8 +255,8 @@ def audit(
         population=population,
         published=float(stated.published.deaths),
         recipe=recipe,
-        reproduced=round(recipe.entered[recipe.figures[0]]),
-        from_counts=round(recipe.raw[recipe.figures[0]]),
+        reproduced=tidy(recipe.entered[recipe.figures[0]]),
+        from_counts=tidy(recipe.raw[recipe.figures[0]]),
         allowed=recipe.allowed,
         alternatives=recipe.alternatives(suppose or {}),
         checks=tuple(outcomes),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 
-from mortaudit.claims.wording import about, signed
+from mortaudit.claims.wording import about, amount, signed
 from mortaudit.core import theme
 from mortaudit.core.words import number
 from mortaudit.inference.forest import forest, row_labels, rows_height
@@ -38,9 +38,8 @@ def implied_deaths(studies: pd.DataFrame, published: float) -> p9.ggplot:
 def alternatives(rows: pd.DataFrame, published: float, outcome: str) -> p9.ggplot:
     """A figure as published, and as its inputs or its critics' give it."""
     rows = rows.head(_MAX_STUDIES)
-    rows = rows.assign(
-        summary=rows.index == 0, label=rows["label"] + ": " + rows["estimate"].map(about)
-    )
+    figures = rows["estimate"].map(about).mask(rows.index == 0, amount(published))
+    rows = rows.assign(summary=rows.index == 0, label=rows["label"] + ": " + figures)
     return forest(
         rows, axis=row_labels([outcome.capitalize()])[0], labels=theme.count_labels, line=published
     )

@@ -13,7 +13,8 @@ from mortaudit.claims import parts, pooled
 from mortaudit.claims.schema import Claim
 from mortaudit.claims.wording import amount, rate
 from mortaudit.core.errors import InputError
-from mortaudit.core.words import listing, number
+from mortaudit.core.result import LEVEL
+from mortaudit.core.words import listing, number, percent
 from mortaudit.inference import propagation
 from mortaudit.inference.intervals import Interval
 from mortaudit.inference.propagation import Counts, Quoted, Step, Tree
@@ -81,10 +82,17 @@ class Recipe:
     def shapes(self) -> set[str]:
         """What kinds of claim it is, for the checks that fit only some."""
         steps = [node for node in self.tree.nodes.values() if isinstance(node, Step)]
+        every, terms = self.parts.values(), bool(self.claim.terms)
+        counts = any(isinstance(part.node, Counts) for part in every)
+        sums = any(step.operation == "sum" and len(step.named) > 1 for step in steps)
+        uncertain = any(propagation.is_uncertain(part.node) for part in every)
         has = {
             "studies": bool(self.claim.studies),
-            "terms": bool(self.claim.terms),
-            "sum": any(step.operation == "sum" and len(step.named) > 1 for step in steps),
+            "terms": terms,
+            "counts": terms and counts,
+            "interval": terms and uncertain and any(part.limits for part in every),
+            "weighed": sums and (counts or any(part.studies for part in every)),
+            "sum": sums,
             "attributable": any(step.operation == "attributable" for step in steps),
             "bounded": any(part.at_most for part in self.parts.values()),
             "ranked": self.claim.published.ranked_among is not None,
@@ -136,6 +144,9 @@ class Recipe:
         if isinstance(node := part.node, Counts) and not part.working:
             return f"{number(node.events)} of {number(node.total)}" if node.total else "counted"
         if not isinstance(node, Step):
+            if isinstance(node, Quoted) and node.level != LEVEL:
+                ends = (self.written(name, end) for end in (node.lower, node.upper))
+                return f"given as {' to '.join(ends)} at {percent(node.level)}"
             return part.working or ("assumed" if part.assumed else "given")
         if len(node.operands) > _WRITTEN_OUT and node.operation == "sum":
             return f"the sum of its {len(node.operands):,} parts"
@@ -191,8 +202,7 @@ class Recipe:
         return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(figures, float))
 
     def supposing(self, values: Mapping[str, float]) -> float:
-        """The headline with other values for some nodes. The rest stay as the claim has them."""
-        moved = set(values)
+        """The headline from its inputs alone, with other values for some nodes."""
         for name, value in values.items():
             if name not in self.headline.nodes:
                 near = get_close_matches(name, self.headline.nodes) or [*self.headline.nodes][:5]
@@ -202,11 +212,7 @@ class Recipe:
                 )
             if not (0 <= value <= 1 if self.parts[name].share else abs(value) < _LARGEST):
                 raise InputError(f"{name} cannot be {value:g}; write a share such as 44% as 0.44.")
-        for name, node in self.tree.nodes.items():
-            if isinstance(node, Step) and not moved.isdisjoint(node.named):
-                moved.add(name)
-        kept = {name: value for name, value in self._printed.items() if name not in moved}
-        changed = self.tree.values({**kept, **values})
+        changed = self.tree.values(values)
         for place, problem in self._impossible(changed):
             raise self.claim.refuse(f"with {listing(values)} changed, {problem}", *place)
         return changed[self.figures[0]]
@@ -222,6 +228,8 @@ class Recipe:
                 rows.append((critic.name, change, figure, *(sorted(limits) or [math.nan] * 2)))
         if supposed:
             figure = self.supposing(supposed)
+            for name in (name for name, value in supposed.items() if value < 0 <= self.raw[name]):
+                raise InputError(f"{name} cannot be negative; give 0 or more.")
             change = listing(f"“{n}” is {self.written(n, value)}" for n, value in supposed.items())
             rows.append(("Supposed", change, figure, math.nan, math.nan))
         return pd.DataFrame(rows, columns=["source", "change", "estimate", "lower", "upper"])

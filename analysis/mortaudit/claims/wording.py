@@ -1,6 +1,8 @@
 """How this analysis writes its numbers and its terms."""
 
-from mortaudit.core.words import number
+import math
+
+from mortaudit.core.words import number, significant
 
 COUNTED = {
     "present": "deaths after an event",
@@ -22,14 +24,21 @@ def amount(value: float) -> str:
     return (number(value) if abs(value) >= 1000 else number(value, 4)).replace("-", "−")
 
 
-def about(deaths: float) -> str:
+def tidy(value: float) -> float:
+    """A count as a whole number, or a small figure to four digits."""
+    return round(value) if abs(value) >= 100 else significant(value, 4)
+
+
+def about(deaths: float, digits: int = 2) -> str:
     """An estimated count, to the two digits that its range supports."""
-    return number(round(deaths), 2).replace("-", "−")
+    return number(tidy(deaths), digits).replace("-", "−")
 
 
 def between(lower: float, upper: float) -> str:
-    """``11,000 to 66,000``."""
-    return f"{about(lower)} to {about(upper)}"
+    """``11,000 to 66,000``, with more digits if two would hide the gap."""
+    narrowness = max(abs(lower), abs(upper)) / (upper - lower) if upper > lower else 1
+    digits = 2 + min(int(math.log10(max(narrowness, 1))), 6)
+    return f"{about(lower, digits)} to {about(upper, digits)}"
 
 
 def ranged(estimate: float, lower: float, upper: float) -> str:

@@ -71,7 +71,9 @@ def _supposed(text: str) -> tuple[str, float]:
     try:
         return name.strip(), float(value)
     except ValueError:
-        raise InputError(f"--suppose cannot be {text[:80]!r}; give TERM=0.44.") from None
+        raise InputError(
+            f"--suppose cannot be {text[:80]!r}; give TERM=NUMBER, with no commas or %."
+        ) from None
 
 
 def _claim(options: Options) -> int:

@@ -9,6 +9,7 @@ from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from mortaudit.core.result import LEVEL, SEED, TAILS
@@ -108,50 +109,48 @@ def slopes(step: Step, values: Values) -> list[tuple[str, float]]:
     ]
 
 
-def quantiles(inputs: Sequence[Input], scores: np.ndarray, extra: np.ndarray) -> np.ndarray:
+def quantiles(inputs: Sequence[Input], scores: np.ndarray, extra: ArrayLike = 0) -> np.ndarray:
     """``[input, normal score]``.
 
-    Counts take ``extra`` events more above their median. With one, their limits are Clopper and
-    Pearson's, or Garwood's. A quoted value is normal on each side of its median: on the scale of
-    log-odds or logs where its limits allow that.
+    Counts take one more event where ``extra`` is 1, and one more without the event where it is −1.
+    That gives Clopper and Pearson's upper and lower limits, or Garwood's.
     """
     table = np.empty((len(inputs), len(scores)))
     counted = np.array([isinstance(one, Counts) for one in inputs], bool)
+    counts = np.array([one for one in inputs if isinstance(one, Counts)], float).reshape(-1, 2)
+    quoted = np.array([one for one in inputs if isinstance(one, Quoted)], float).reshape(-1, 5)
     with np.errstate(all="ignore"):
-        events, total = (
-            np.array([i for i in inputs if isinstance(i, Counts)], float)
-            .reshape(-1, 2)
-            .T[..., None]
-        )
-        more, chances = extra[counted, None], special.ndtr(scores)
-        hits = events + more * (1 + np.sign(scores)) / 2
-        misses = total + more - hits
-        shares = np.where(misses > 0, special.betaincinv(hits, misses, chances), 1)
-        poisson = np.isnan(total[:, 0])
-        shares[poisson] = special.gammaincinv(hits[poisson], chances)
-        table[counted] = np.where(hits > 0, shares, 0)
-
-        quoted = np.array([i for i in inputs if isinstance(i, Quoted)], float).reshape(-1, 5)
-        value, lower, upper, level, share = quoted.T[..., None]
-        reach, limit = (
-            abs(scores) / special.ndtri((1 + level) / 2),
-            np.where(scores < 0, lower, upper),
-        )
-
-        def along(scale: Callable[[Any], np.ndarray]) -> np.ndarray:
-            return scale(value) + reach * (scale(limit) - scale(value))
-
-        plain = along(np.asarray).clip(np.where(lower < 0, -np.inf, 0), np.where(share, 1, np.inf))
-        curved = np.where(share, special.expit(along(special.logit)), np.exp(along(np.log)))
-        table[~counted] = np.where(
-            (lower > 0) & (lower < upper) & (upper * share < 1), curved, plain
-        )
+        table[counted] = _of_counts(counts, scores, np.broadcast_to(extra, table.shape)[counted])
+        table[~counted] = _of_quoted(quoted, scores)
     return table
+
+
+def _of_counts(counts: np.ndarray, scores: np.ndarray, extra: np.ndarray) -> np.ndarray:
+    (events, total), chances = counts.T[..., None], special.ndtr(scores)
+    hits, misses = events + (extra > 0), total - events + (extra < 0)
+    table = np.where(misses > 0, special.betaincinv(hits, misses, chances), 1)
+    poisson = np.isnan(total[:, 0])
+    table[poisson] = special.gammaincinv(hits[poisson], chances)
+    return np.where(hits > 0, table, 0)
+
+
+def _of_quoted(quoted: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Normal on each side of the median: on the scale of log-odds or logs, if the limits allow."""
+    value, lower, upper, level, share = quoted.T[..., None]
+    reach = abs(scores) / special.ndtri((1 + level) / 2)
+    limit = np.where(scores < 0, lower, upper)
+
+    def along(scale: Callable[[Any], np.ndarray]) -> np.ndarray:
+        return scale(value) + reach * (scale(limit) - scale(value))
+
+    plain = along(np.asarray).clip(np.where(lower < 0, -np.inf, 0), np.where(share, 1, np.inf))
+    curved = np.where(share, special.expit(along(special.logit)), np.exp(along(np.log)))
+    return np.where((lower > 0) & (lower < upper) & (upper * share < 1), curved, plain)
 
 
 def limits(inputs: Sequence[Input]) -> np.ndarray:
     """``[input, end]``: each one's own interval."""
-    return quantiles(inputs, np.array([-_Z, _Z]), np.ones(len(inputs)))
+    return quantiles(inputs, np.array([-_Z, _Z]), [-1, 1])
 
 
 def is_uncertain(node: Node) -> bool:
@@ -227,12 +226,39 @@ class Tree:
             n: one for n, one in self.nodes.items() if not isinstance(one, Step) and varies(one)
         }
 
-    def interval(self, varies: Callable[[Node], bool] = is_uncertain) -> Interval:
+    def _weightiest(self) -> dict[str, int]:
+        """The counts that take an extra event, and which way an event moves the last node.
+
+        In a sum, as in Fay and Feuer's interval, that is the part in which an event weighs most.
+        """
+        counts = {name: one for name, one in self.nodes.items() if isinstance(one, Counts)}
+        # A count of none would flatten the slope of all that it multiplies.
+        values = self.values(
+            {n: 0.5 / (one.total or 1) for n, one in counts.items() if not one.events}
+        )
+        slope, chosen = self._downwards(lambda step: slopes(step, values)), dict[str, int]()
+        for sign in (-1, 1):
+            weight = {name: sign * slope[name] / (one.total or 1) for name, one in counts.items()}
+            for name, node in self.nodes.items():
+                below = (weight[one] for one in node.named) if isinstance(node, Step) else ()
+                weight.setdefault(name, max(below, default=0))
+
+            def passed(step: Step, weight: Values = weight) -> Iterable[tuple[str, float]]:
+                one = step.operation == "sum" and step.named
+                return ((n, 1) for n in ([max(one, key=weight.__getitem__)] if one else step.named))
+
+            reached = self._downwards(passed)
+            chosen |= {name: sign for name in counts if reached[name] and weight[name] > 0}
+        return chosen
+
+    def interval(
+        self, varies: Callable[[Node], bool] = is_uncertain, level: float = LEVEL
+    ) -> Interval:
         """The last node's value and its interval, by a Latin hypercube of the inputs that vary."""
-        top, values, inputs = next(reversed(self.nodes)), self.values(), self._uncertain(varies)
-        # The parts of a sum share one extra event, as in Fay and Feuer's interval.
-        extra = self.portions(dict.fromkeys(self.nodes, 1.0))
-        table = quantiles([*inputs.values()], _KNOTS, np.array([extra[name] for name in inputs]))
+        top, inputs = next(reversed(self.nodes)), self._uncertain(varies)
+        tables = dict(zip(inputs, quantiles([*inputs.values()], _KNOTS)[:, None], strict=True))
+        for name, sign in self._weightiest().items():  # These are drawn apart for each limit.
+            tables[name] = quantiles([inputs[name]] * 2, _KNOTS, [[-sign], [sign]])
         rows = {name: row for row, name in enumerate(inputs)}
         steps = [node for node in self.nodes.values() if isinstance(node, Step)]
         uses, kept = Counter(name for step in steps for name in step.named), {}
@@ -244,7 +270,7 @@ class Tree:
                 # Rotations of a few shuffles are as unrelated as fresh shuffles, and cost nothing.
                 turn, shuffle = divmod(rows[name], _SHUFFLES)
                 order = _shuffle(shuffle)[turn : turn + DRAWS]
-                return np.interp(_scores(), _KNOTS, table[rows[name]])[order]
+                return np.array([np.interp(_scores(), _KNOTS, one)[order] for one in tables[name]])
             if not isinstance(node := self.nodes[name], Step):
                 return np.float64(node.value)
             if name not in kept:
@@ -253,4 +279,6 @@ class Tree:
             return kept[name] if uses[name] > 0 else kept.pop(name)
 
         with np.errstate(all="ignore"):
-            return Interval(values[top], *np.quantile(draws(top), TAILS).tolist())
+            low, high = np.broadcast_to(draws(top), (2, DRAWS))
+            ends = np.quantile(low, (1 - level) / 2), np.quantile(high, (1 + level) / 2)
+        return Interval(self.values()[top], *map(float, ends))

@@ -5,8 +5,17 @@ from dataclasses import dataclass
 
 from mortaudit.claims.checks import definitions, evidence, numbers, populations
 from mortaudit.claims.checks.case import Case
-from mortaudit.core.check import Check, Outcome
+from mortaudit.core.check import Check, Outcome, Unanswered
 from mortaudit.core.finding import Finding
+
+_OF_FIGURES = {
+    "arithmetic",
+    "implied_population",
+    "small_numbers",
+    "narrow_interval",
+    "dominant_part",
+}
+"""The checks that pass over whatever rests on a stand-in."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +28,11 @@ class ClaimCheck(Check[Case]):
 def _check(name: str, question: str, **by_shape: Callable[[Case], Iterator[Finding]]) -> ClaimCheck:
     def examine(case: Case) -> Outcome:
         fitting = (find for shape, find in by_shape.items() if shape in case.recipe.shapes)
-        return Outcome.of(finding for find in dict.fromkeys(fitting) for finding in find(case))
+        outcome = Outcome.of(finding for find in dict.fromkeys(fitting) for finding in find(case))
+        unseen = case.recipe.stand_ins[case.recipe.figures[0]]
+        if unseen and name in _OF_FIGURES and not outcome.findings:
+            raise Unanswered(f"real value for “{unseen[0]}”")
+        return outcome
 
     title = name.replace("_", " ").capitalize()
     return ClaimCheck(name, title, question, examine, frozenset(by_shape))
@@ -49,17 +62,17 @@ CHECKS = {
             "small_numbers",
             "Do the events allow so exact a figure?",
             studies=numbers.few_in_studies,
-            terms=numbers.few_in_terms,
+            counts=numbers.few_in_terms,
         ),
         _check(
             "narrow_interval",
             "Is its interval as wide as its inputs make it?",
-            terms=numbers.narrow_interval,
+            interval=numbers.narrow_interval,
         ),
         _check(
             "dominant_part",
             "Does most of it rest on little of the evidence?",
-            sum=evidence.dominant_part,
+            weighed=evidence.dominant_part,
         ),
         _check(
             "population_mismatch",

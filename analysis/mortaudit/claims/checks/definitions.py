@@ -1,5 +1,6 @@
 """Checks of what a claim's deaths are, and whether any is counted twice."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mortaudit.claims import claim_file
@@ -90,11 +91,14 @@ def overlap(case: Case) -> Iterator[Finding]:
 
 def overlapping_parts(case: Case) -> Iterator[Finding]:
     """A sum whose parts may hold the same cases."""
-    recipe = case.recipe
+    recipe, added = case.recipe, dict[str, Counter[str]]()
     for name, part in recipe.parts.items():
         if not isinstance(step := part.node, Step) or step.operation != "sum":
             continue
-        if len({*step.named}) < len(step.named):
+        added[name] = Counter(step.named)
+        for operand in step.named:  # Each name once, so that a fault is not found again above.
+            added[name].update(added.get(operand, {}).keys())
+        if max(added[name].values(), default=0) > 1:
             yield Finding("overlap", "error", name, f"{name} adds the same term twice.")
         elif not part.exclusive and not recipe.stand_ins[name]:
             sizes = [recipe.entered[operand] for operand in step.named]

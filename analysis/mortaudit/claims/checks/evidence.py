@@ -45,7 +45,7 @@ def dominant_part(case: Case) -> Iterator[Finding]:
             continue
         for unit in (("counted event", "counted events"), ("study", "studies")):
             held = {name: _evidence(recipe, name, unit[1]) for name in step.named}
-            if not all(held.values()):
+            if not held[largest]:
                 continue
             own = sum(held[largest].values())
             every = sum({name: n for one in held.values() for name, n in one.items()}.values())

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 
-from scipy.special import ndtri
-
 from mortaudit.claims import pooled
 from mortaudit.claims.checks.case import Case
 from mortaudit.claims.checks.limits import LIMITS
 from mortaudit.claims.recipe import rounding
 from mortaudit.claims.schema import Figure
-from mortaudit.claims.wording import between
+from mortaudit.claims.wording import between, rate
 from mortaudit.core.finding import Finding
-from mortaudit.core.result import TAILS
-from mortaudit.core.words import counted, listing, number, significant
+from mortaudit.core.words import counted, listing, number, percent
 from mortaudit.inference import propagation
 from mortaudit.inference.intervals import Interval
 from mortaudit.inference.propagation import Counts, Step
@@ -41,25 +38,27 @@ def arithmetic(case: Case) -> Iterator[Finding]:
 def narrow_interval(case: Case) -> Iterator[Finding]:
     """A printed interval that is narrower, for its size, than its inputs make it."""
     recipe = case.recipe
-    unverified = recipe.resting_on("unverified")
+    doubtful = {status: recipe.resting_on(status) for status in ("unverified", "implied")}
     for name, part in recipe.parts.items():
         if not (part.limits and part.printed) or recipe.stand_ins[name]:
             continue
-        (lower, upper, level), allowed = part.limits, recipe.interval(name)
-        width = (upper - lower) / abs(part.printed) * ndtri(TAILS[1]) / ndtri((1 + level) / 2)
-        if width * abs(allowed.estimate) < LIMITS["narrow_interval"] * (
-            allowed.upper - allowed.lower
-        ):
-            given, due = (
-                " to ".join(recipe.written(name, end) for end in ends)
-                for ends in ((lower, upper), map(significant, allowed[1:]))
-            )
-            message = f"{part.where} is given within {given}, but its own inputs allow {due}."
-            if unverified[name]:
-                terms = listing(f"“{term}”" for term in unverified[name])
-                message += f" That rests on the unverified {terms}."
-            figures = {"lower": allowed.lower, "upper": allowed.upper}
-            yield Finding("narrow_interval", "warning", part.where, message, figures)
+        *given, level = part.limits
+        value, lower, upper = recipe.interval(name, level=level)
+        width = (given[1] - given[0]) * abs(value / part.printed)
+        if width >= LIMITS["narrow_interval"] * (upper - lower):
+            continue
+        due = f"{rate(lower, 2)} to {rate(upper, 2)}" if part.share else between(lower, upper)
+        message = (
+            f"{part.where} is given within "
+            f"{' to '.join(recipe.written(name, end) for end in given)}, "
+            f"but its own inputs allow {due} at {percent(level)}."
+        )
+        if terms := [
+            f"the {how} “{n}”" for how, resting in doubtful.items() for n in resting[name]
+        ]:
+            message += f" That rests on {listing(terms)}."
+        figures = {"lower": lower, "upper": upper}
+        yield Finding("narrow_interval", "warning", part.where, message, figures)
 
 
 def few_in_terms(case: Case) -> Iterator[Finding]:
@@ -74,7 +73,7 @@ def few_in_terms(case: Case) -> Iterator[Finding]:
         allowed = recipe.interval(name, varies=lambda node: isinstance(node, Counts))
         if counts and allowed.upper > LIMITS["wide_interval"] * allowed.lower:
             events = sum(round(one.events) for one in counts)
-            yield _too_few(recipe.parts[name].where, events, "event", allowed, "no interval")
+            yield _too_few(recipe.parts[name].where, events, "event", allowed, "no interval for it")
 
 
 def _too_few(where: str, events: int, noun: str, allowed: Interval, stated: str) -> Finding:

@@ -11,7 +11,7 @@ from mortaudit.claims.audit import Audit
 from mortaudit.claims.checks import CHECKS
 from mortaudit.claims.checks.populations import margins
 from mortaudit.claims.wording import COUNTED, about, rate, signed
-from mortaudit.core.words import listing, number, percent, significant
+from mortaudit.core.words import UNKNOWN, listing, number, percent, significant
 from mortaudit.publish import markup, quarto
 from mortaudit.publish.page import Download, Page
 
@@ -150,8 +150,8 @@ def _inputs(page: Page, audit: Audit) -> Markup:
             "Input": rows["term"] + marked.map(lambda word: f" ({word})" if pd.notna(word) else ""),
             "Value (95% interval)": [value(row) for row in rows.itertuples()],
             "Who was studied": rows["who"].fillna(""),
-            "Share of the figure": rows["carries"].map(percent, na_action="ignore").fillna("none"),
-            "Share of the doubt": rows["width"].map(percent, na_action="ignore").fillna("none"),
+            "Share of the figure": rows["carries"].map(percent).replace(UNKNOWN, "none"),
+            "Share of the doubt": rows["width"].map(percent).replace(UNKNOWN, ""),
         }
     )
     cells = cells if audit.claim.terms else cells.drop(columns="Who was studied")
