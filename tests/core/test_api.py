@@ -31,7 +31,7 @@ def test_every_type_in_a_signature_is_exported():
         f"{[p.annotation for p in each.parameters.values()]} {each.return_annotation}"
         for each in SIGNATURES.values()
     )
-    others = {"None", "Sequence", "Iterable", "PathLike", "Path", "Literal"}
+    others = {"None", "Sequence", "Mapping", "Iterable", "PathLike", "Path", "Literal"}
     assert set(re.findall(r"\b[A-Z]\w+", text)) - others <= PUBLIC.keys()
 
 

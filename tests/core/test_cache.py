@@ -135,14 +135,14 @@ def changed(tmp_path_factory):
 @pytest.mark.parametrize(
     ("file", "old", "new", "expected"),
     [
-        ("core/result.py", "LEVEL = 0.95", "LEVEL = 0.9", {*CACHES, "validation"}),
+        ("core/result.py", "LEVEL = 0.95", "LEVEL = 0.9", {*CACHES, "validation", "routes"}),
         (
             "inference/composition/model.py",
             "_Z = 0.65",
             "_Z = 0.6",
             {"methods", "site", "validation", "calibration"},
         ),
-        ("inference/transport.py", "DOUBT = 10", "DOUBT = 20", {"reanalysis", "site", "routes"}),
+        ("inference/transport.py", "DOUBT = 10", "DOUBT = 20", {*CACHES, "routes"}),
         (
             "data/suicide/assumptions.toml",
             "drift = 0.15",

@@ -14,7 +14,6 @@ from mortaudit.causes.cells import Cells
 from mortaudit.causes.scheme import SEXES, Scheme, with_margins
 from mortaudit.codes.cause_lists import garbage_groups
 from mortaudit.core.result import SEED
-from mortaudit.inference.transport import doubt_factor
 
 DRAWS = 400
 BORROWED = 20
@@ -121,6 +120,8 @@ class Doubt:
         rng, lessons = np.random.default_rng([SEED, *b"causes"]), self.lessons
         causes = lessons.adjustments.shape[1]
         shared = np.exp(lessons.shared_error * rng.standard_normal((causes, DRAWS)))
+        from mortaudit.inference.transport import doubt_factor  # Which loads pandas.
+
         abroad = doubt_factor(FOREIGN_DOUBT, causes * DRAWS, rng).reshape(causes, DRAWS)
         power = rng.normal(0, _FOREIGN_POWER, DRAWS)
         by_family, factors = {}, []

@@ -38,10 +38,10 @@ def _states() -> pd.DataFrame:
     for name in ("covariates", "intervals"):
         states = states.join(to_pandas(reference.bundled(f"suicide/{name}.csv")).set_index("iso3"))
     who = reference.estimated_suicides()
-    estimated = who.pivot(index="iso3", columns="sex", values="suicides")
+    estimated = who.pivot(index="iso3", columns="sex", values="suicides").astype(float)
     by_sex = estimated[["male", "female"]]
     usual = by_sex["female"].sum() / by_sex.sum(axis=None)
-    states["suicides"] = estimated["all"].astype(float)
+    states["suicides"] = estimated["all"]
     # Shares by sex need some of each sex, which the smallest states' rounded estimates lack.
     states["female"] = (by_sex["female"] / by_sex.sum(axis=1))[by_sex.min(axis=1) > 0]
     return states.fillna({"female": usual, **states[["lower", "upper"]].median()})
