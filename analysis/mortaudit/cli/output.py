@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from mortaudit.core import destination
 from mortaudit.core.errors import InputError
-from mortaudit.core.finding import any_at_least
 from mortaudit.core.words import listing
 
 if TYPE_CHECKING:
@@ -93,6 +92,8 @@ def show(result: Result, options: Namespace) -> int:
 
 def exit_status(result: Result, options: Namespace) -> int:
     """1 if a finding reaches ``--fail-on``, else 0."""
+    from mortaudit.core.finding import any_at_least
+
     threshold = getattr(options, "fail_on", None)
     return int(threshold is not None and any_at_least(result.findings, threshold))
 

@@ -4,13 +4,12 @@ import hashlib
 import os
 import shutil
 from pathlib import Path
-from uuid import uuid4
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace ``path`` in one step, once the new content is on disk. It keeps its mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name[:40]}.{uuid4().hex}")
+    draft = path.with_name(f".{path.name[:40]}.{os.urandom(16).hex()}")
     try:
         if path.exists():
             draft.touch(0o600)  # So that no one opens it before it has the old file's mode.

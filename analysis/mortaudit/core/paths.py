@@ -3,20 +3,22 @@
 import os
 from pathlib import Path
 
-import platformdirs
-
 PACKAGE = Path(__file__).resolve().parents[1]
 DATA = PACKAGE / "data"
 
 
 def home() -> Path:
     """The folder of the store and the result cache."""
+    import platformdirs  # Here, so that --help need not wait for it.
+
     chosen = os.environ.get("MORTAUDIT_HOME") or platformdirs.user_data_dir("mortaudit")
     return Path(chosen).expanduser().resolve()
 
 
 def tools() -> Path:
     """The folder of downloaded programs."""
+    import platformdirs
+
     chosen = os.environ.get("MORTAUDIT_TOOLS") or platformdirs.user_cache_dir("mortaudit")
     return Path(chosen).expanduser().resolve()
 
