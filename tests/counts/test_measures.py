@@ -126,3 +126,18 @@ def test_a_standard_as_people_save_it(tmp_path):
     file.write_text(file.read_text().replace(",", "."))
     with pytest.raises(ma.InputError, match="thousands"):
         standard(file)
+
+
+def test_coarse_ages_blank_every_standardised_rate(who):
+    query = {"by": "year", "country": "JPN,FSM", "years": 2021}
+    assert ma.deaths(measure="yll", **query).table.yll_asr.isna().all()
+    assert ma.deaths("stroke", redistribute=True, **query).table.redistributed_asr.isna().all()
+
+
+def test_years_lost_may_outnumber_people():
+    bands = ["0", "1-4", *(f"{age}-{age + 4}" for age in range(5, 85, 5)), "85+"]
+    rows = pd.DataFrame({"year": 2020, "age": bands, "cause": "I21", "deaths": [600] + [50] * 18})
+    people = rows[["year", "age"]].assign(population=range(10_000, 10_019))
+    row = ma.deaths("I21", source=rows, population=people, measure="yll").table.iloc[0]
+    infants = 0.6 / 10 * 89 * 0.0177 * 100_000  # Their rate, years lost, and share of the standard.
+    assert infants < row.yll_asr < 6 * infants

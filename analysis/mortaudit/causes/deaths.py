@@ -197,6 +197,7 @@ def deaths(
             rows = (
                 sums.with_years_lost(rows) if measure_name == "yll" else sums.with_expectancy(rows)
             )
+        rows = blanks.without_uneven(rows)
         tables.append(rows if keys == wanted.keys else rows.with_columns(region=pl.lit("")))
     table = pl.concat(tables, how="diagonal_relaxed") if tables else None
     notes = list(wanted.notes())

@@ -36,14 +36,10 @@ def explained(data: Dataset, groups: pl.DataFrame, standard: Standard) -> pl.Dat
         (unpeopled & region, "there is no population for the region; give --population"),
         (unpeopled, "there is no population"),
     ]
-    if "asr" in groups and "any_bands" in groups:
-        # One small country's coarse ages would otherwise distort the rate of all the others.
-        old = sum(1 << cell for cell, start in enumerate(ages.STARTS) if start >= QUOTABLE_FROM)
-        uneven = (pl.col("any_bands") & old > 0) & (pl.col("bands") & old == 0)
-        uneven &= pl.col("areas").list.len() > 1
-        groups = groups.with_columns(pl.when(~uneven).then(pl.col("^asr.*$")).name.keep())
-        reasons.append((uneven, f"some of its areas' age bands stop before {QUOTABLE_FROM}"))
     if "asr" in groups:
+        reasons.append(
+            (_uneven(groups), f"some of its areas' age bands stop before {QUOTABLE_FROM}")
+        )
         reasons += [
             (pl.col("asr").fill_nan(None).is_null() & test, why) for test, why in _no_asr(standard)
         ]
@@ -54,6 +50,22 @@ def explained(data: Dataset, groups: pl.DataFrame, standard: Standard) -> pl.Dat
         reasons.append((pl.lit(True), lack))
     return groups.with_columns(
         rate_reason=pl.coalesce(pl.when(test).then(pl.lit(why)) for test, why in reasons)
+    )
+
+
+def without_uneven(groups: pl.DataFrame) -> pl.DataFrame:
+    """Blank every standardised rate of a sum that one area's coarse ages would distort."""
+    return groups.with_columns(pl.when(~_uneven(groups)).then(pl.col("^.*asr.*$")).name.keep())
+
+
+def _uneven(groups: pl.DataFrame) -> pl.Expr:
+    if "any_bands" not in groups:
+        return pl.lit(False)
+    old = sum(1 << cell for cell, start in enumerate(ages.STARTS) if start >= QUOTABLE_FROM)
+    return (
+        (pl.col("any_bands") & old > 0)
+        & (pl.col("bands") & old == 0)
+        & (pl.col("areas").list.len() > 1)
     )
 
 

@@ -106,7 +106,9 @@ def with_population(
     return groups.join(people, keys, "left").with_columns(common_bands=common)
 
 
-def with_standardised_rates(groups: pl.DataFrame, standard: Standard) -> pl.DataFrame:
+def with_standardised_rates(
+    groups: pl.DataFrame, standard: Standard, of_deaths: bool = True
+) -> pl.DataFrame:
     """Add ``asr`` and its interval, on the coarsest bands that deaths and population share."""
     asr, lower, upper, error = rates.standardised(
         groups.select(AGE_COLUMNS).to_numpy(),
@@ -114,6 +116,7 @@ def with_standardised_rates(groups: pl.DataFrame, standard: Standard) -> pl.Data
         people_by_age(groups),
         groups["common_bands"].to_numpy(),
         standard,
+        of_deaths,
     )
     least, most = (groups[bound].is_not_null().to_numpy() for bound in ("deaths_min", "deaths_max"))
     return groups.with_columns(

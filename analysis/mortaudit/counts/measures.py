@@ -63,10 +63,10 @@ class Sums:
             groups = grouping.with_population(groups, self.wanted.data, self.slices, self._apart)
         return grouping.with_unreported(groups, self.unreported)
 
-    def _rated(self, groups: pl.DataFrame) -> pl.DataFrame:
+    def _rated(self, groups: pl.DataFrame, of_deaths: bool = True) -> pl.DataFrame:
         groups = self._peopled(groups)
         if self.standard and self._standardises:
-            groups = grouping.with_standardised_rates(groups, self.standard)
+            groups = grouping.with_standardised_rates(groups, self.standard, of_deaths)
         if "age" in self.keys:
             groups = grouping.by_age(groups, self._apart, self.layout, self.wanted.data.ages)
         return grouping.with_crude_rates(groups) if self.standard else groups
@@ -87,12 +87,17 @@ class Sums:
 
     def with_years_lost(self, groups: pl.DataFrame) -> pl.DataFrame:
         """Add the columns of ``YEARS_LOST``, and the ``yll_reason`` for any that is not exact."""
-        lost = self._rated(grouping.summed(years_lost.of(self._by_age()), self._apart))
+        lost = self._rated(
+            grouping.summed(years_lost.of(self._by_age()), self._apart), of_deaths=False
+        )
         names = {old: new for old, new in YEARS_LOST.items() if old in lost} | {
             "reason": "yll_reason"
         }
         on = [EVERYTHING, *self.keys]
-        return groups.join(lost.select(*on, *names).rename(names), on, "left")
+        groups = groups.join(lost.select(*on, *names).rename(names), on, "left")
+        if "yll_asr" not in groups:
+            return groups
+        return groups.with_columns(pl.when(pl.col("asr").is_not_nan()).then("yll_asr").name.keep())
 
     def with_expectancy(self, groups: pl.DataFrame) -> pl.DataFrame:
         """Add the columns of ``EXPECTANCY``: at birth, or at the start of each band of ``age``."""

@@ -24,6 +24,7 @@ def standardised(
     population: np.ndarray,
     bands: np.ndarray,
     standard: Standard,
+    of_deaths: bool = True,
 ) -> np.ndarray:
     """Rates standardised directly to a standard population, with Fay and Feuer's interval.
 
@@ -33,6 +34,7 @@ def standardised(
         population: The matching cells of person-years.
         bands: The layout that each row's deaths and population share.
         standard: The population whose ages weight the rates.
+        of_deaths: Whether the cells are deaths, which cannot far outnumber people.
 
     Returns:
         The rate, which is NaN unless every cell is exact; its limits; and its standard error.
@@ -48,7 +50,8 @@ def standardised(
             weights = (
                 PER * ages.merge(standard.weights, layout) / np.where(people > 0, people, np.nan)
             )
-            weights[ages.merge(deaths[rows], layout) > 2 * people + FEW_DEATHS] = np.nan
+            if of_deaths:
+                weights[ages.merge(deaths[rows], layout) > 2 * people + FEW_DEATHS] = np.nan
             rate, variance = _weighted(deaths[rows], weights, layout)
             top, top_variance = _weighted(deaths[rows] + spare[rows], weights, layout)
             largest = weights.max(axis=1)
