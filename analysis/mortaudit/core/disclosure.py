@@ -7,6 +7,7 @@ An audit of a user's data passes each count through ``rounded``, and computes ev
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,11 +83,22 @@ def _quotient(part: Any, whole: Any) -> Any:
 
 def rounded(counts: Any) -> Bounds:
     """All that may be told of a count, or of each of an array: 0, 1 to 9, 10 to 12, 13 to 17 ..."""
+    return _rounded(counts) if np.ndim(counts) else _rounded_one(int(counts))
+
+
+@lru_cache(maxsize=10_000)
+def _rounded_one(count: int) -> Bounds:
+    """An audit rounds thousands of single counts, and most of them are alike."""
+    one = _rounded([count])
+    return Bounds(one.low.item(), one.high.item())
+
+
+def _rounded(counts: Any) -> Bounds:
     counts = np.asarray(counts, np.int64)
     nearest, cases = _nearest(counts).astype(np.int64), [counts == 0, small(counts)]
     low = np.select(cases, [0, 1], np.maximum(nearest - STEP // 2, SMALLEST_SHOWN))
     high = np.select(cases, [0, SMALLEST_SHOWN - 1], nearest + STEP // 2)
-    return Bounds(low, high) if counts.ndim else Bounds(low.item(), high.item())
+    return Bounds(low, high)
 
 
 def _nearest(counts: Any) -> Any:

@@ -14,7 +14,7 @@ from mortaudit.core import progress
 from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.words import counted
-from mortaudit.sources import grid, ingest, releases, seals, store, web
+from mortaudit.sources import archives, ingest, releases, seals, store, web
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.store import Manifest, StoredFile
 from mortaudit.sources.table import UNIT
@@ -170,8 +170,8 @@ class _Server:
 def _save(response: httpx.Response, target: Path) -> None:
     length = response.headers.get("content-length", "")
     size = int(length) if length.isdecimal() else None
-    grid.refuse_large(target.name, size or 0, MAX_DOWNLOAD_BYTES)
+    archives.refuse_large(target.name, size or 0, MAX_DOWNLOAD_BYTES)
     with target.open("wb") as file, progress.bar(label=target.name, total=size, unit="B") as bar:
         for chunk in response.iter_bytes():
             bar.update(file.write(chunk))
-            grid.refuse_large(target.name, file.tell(), MAX_DOWNLOAD_BYTES)
+            archives.refuse_large(target.name, file.tell(), MAX_DOWNLOAD_BYTES)

@@ -1,61 +1,45 @@
 """The one path from bytes to cells: any file or frame as sheets of text."""
 
-import copy
 import csv
-import errno
 import hashlib
 import io
-import lzma
 import re
-import struct
 import tempfile
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from os import PathLike
-from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
-from isal import igzip, isal_zlib
 
-from mortaudit.core import destination
 from mortaudit.core.errors import InputError
+from mortaudit.sources.archives import (
+    BLOCK,
+    LONGEST_LINE,
+    MAX_BYTES,
+    ZIP_START,
+    Member,
+    Opener,
+    members,
+    named_errors,
+    refuse_large,
+)
 
 type Rows = list[list[str]]
-type Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
-MAX_BYTES = 2_000_000_000
-"""The most that a file may hold once unpacked, unless its reader sets another limit."""
 MAX_WORKBOOK_BYTES = 200_000_000
 MAX_COLUMNS = 1_000
 TOP_ROWS = 1_000
 SEPARATORS = ",;\t|"
 FRAME = "The DataFrame"
-_BLOCK = 1_000_000
-_LONGEST_LINE = 100_000
 _IN_MEMORY = 64_000_000
-_ZIP_START = b"PK\x03\x04"
-_WORKBOOK_STARTS = (_ZIP_START, b"\xd0\xcf\x11\xe0")
+_WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
 _PARQUET_START = b"PAR1"
-_GZIP_HEADER = b"\x1f\x8b\x08" + bytes(7)
-_NOT_DATA = re.compile(
-    r"""(?ix) ^\. | ^~\$ | ^readme | ^licen[cs]e | documentation | metadata | ^thumbs\.db$
-    | \.( docx? | odt | rtf | pdf | md | html? | xml | json | pptx? | ini  # Documents
-        | png | jpe?g | gif | bmp | tiff? | svg | webp                     # Images
-        | shp | shx | prj | cpg | sb[nx] | qix | geojson | gpkg | km[lz]   # Maps
-        | do | dct | sas | sps | r | py                                    # Programs
-    )$"""
-)
-_DAMAGE: tuple[Any, ...] = (
-    *(zipfile.BadZipFile, isal_zlib.error, lzma.LZMAError),
-    *(OSError, EOFError, NotImplementedError),
-)
 
 
 @dataclass(frozen=True)
@@ -104,53 +88,6 @@ class Sheet:
         )
 
 
-@dataclass(frozen=True)
-class Member:
-    """A file, or one in an archive.
-
-    Attributes:
-        open: Opens it, unpacked.
-        path: Where it is, if it is not packed.
-        size: Its bytes, unpacked.
-        limit: The most bytes that may be read from it.
-    """
-
-    name: str
-    open: Opener
-    path: Path | None
-    size: int
-    limit: int
-
-    def is_text(self) -> bool:
-        """Whether it is neither a workbook nor Parquet."""
-        with self.open() as stream:
-            return stream.read(4) not in (*_WORKBOOK_STARTS, _PARQUET_START)
-
-    def sheets(self, encoding: str | None = None, separator: str | None = None) -> list[Sheet]:
-        """A workbook is read whole; of any other file, only the top."""
-        with self.open() as stream:
-            start = stream.read(_BLOCK) + stream.readline(_LONGEST_LINE)
-            if start.startswith(_WORKBOOK_STARTS):
-                refuse_large(self.name, self.size, MAX_WORKBOOK_BYTES)
-                opened = _worksheets(self.name, start + stream.read(MAX_WORKBOOK_BYTES))
-            elif start.startswith(_PARQUET_START):
-                content = self.path or start + stream.read(self.limit)
-                opened = [_typed(self.name, pl.scan_parquet(content, glob=False))]
-            else:
-                opened = [_delimited(self, encoding or _encoding(self.name, start), separator)]
-        return [replace(sheet, open=self.open) for sheet in opened]
-
-    def blocks(self, stream: IO, size: int = _BLOCK) -> Iterator[Any]:
-        """Whole lines of the opened file, within the limit, since gzip can understate a size."""
-        read = 0
-        # Small reads stay in the processor's cache, and leave the other threads free to run.
-        reads = iter(lambda: stream.read(min(size, _BLOCK)) or None, None)
-        while parts := list(islice(reads, max(size // _BLOCK, 1))):
-            block = parts[0][:0].join([*parts, stream.readline(_LONGEST_LINE)])
-            refuse_large(self.name, read := read + len(block), self.limit)
-            yield block
-
-
 @dataclass
 class Text:
     """A delimited text. An ``encoding`` that was not named is known in full once it is scanned.
@@ -176,7 +113,7 @@ class Text:
         if self.member.path and self._is_plain:
             return self.member.path
         spool = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 - It lives with the text.
-        for block in self.blocks(_BLOCK):
+        for block in self.blocks(BLOCK):
             spool.write(block)
         small = spool.tell() <= _IN_MEMORY
         spool.seek(0)
@@ -258,130 +195,40 @@ def sheets(
         raise InputError(f"There is no encoding {encoding!r}; name one such as cp1251.") from None
     if hasattr(source, "read") and isinstance(source.read(0), str):
         encoding = "utf_8"
-    return [s for member in members(source, limit) for s in member.sheets(encoding, separator)]
+    return [s for member in members(source, limit) for s in sheets_of(member, encoding, separator)]
 
 
-def members(source: Any, limit: int = MAX_BYTES) -> list[Member]:
-    """The files that hold the tables of a path or an open file. Refuses one past the limit."""
-    if isinstance(source, str | PathLike):
-        path = Path(source).expanduser()
-        if not path.is_file():
-            raise InputError(f"There is no file {path}; check the path.")
-        destination.reading(path)
-        return _members(path.name, lambda: path.open("rb"), path, limit)
-    name = Path(str(getattr(source, "name", "The file"))).name
-    with _named_errors(name):
-        content = source.read(limit + 1)
-    content = content.encode() if isinstance(content, str) else content
-    return _members(name, partial(io.BytesIO, content), None, limit)
+def is_text(member: Member) -> bool:
+    """Whether a file is neither a workbook nor Parquet."""
+    with member.open() as stream:
+        return stream.read(4) not in (*_WORKBOOK_STARTS, _PARQUET_START)
 
 
-def refuse_large(name: str, size: int, limit: int) -> None:
-    """Refuse a file by its unpacked size, before reading it."""
-    if size > limit:
-        raise InputError(
-            f"{name} holds {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB; split it."
-        )
-
-
-def is_data(name: str) -> bool:
-    """Whether a file found in a folder or a zip should hold a table."""
-    return not _NOT_DATA.search(name)
-
-
-@contextmanager
-def _named_errors(name: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        if getattr(error, "errno", None) not in (None, errno.EINVAL):
-            raise  # The disk's fault, not the file's.
-        raise InputError(f"{name} is not a whole archive ({error}); download it again.") from error
-    except UnicodeError as error:
-        raise InputError(f"{name} mixes encodings; save it as CSV in UTF-8.") from error
-
-
-def _members(name: str, open_file: Opener, path: Path | None, limit: int) -> list[Member]:
-    @contextmanager
-    def unpacked(unpack: Callable[[Any], Any] = nullcontext) -> Iterator[IO[bytes]]:
-        with _named_errors(name), open_file() as file, unpack(file) as stream:
-            yield stream
-
-    with unpacked() as file:
-        start, size = file.read(4), file.seek(0, io.SEEK_END)
-        if start.startswith(_GZIP_HEADER[:2]) and size > 4:
-            file.seek(-4, io.SEEK_END)
-            size = max(int.from_bytes(file.read(4), "little"), size)
-            refuse_large(name, size, limit)
-            return [Member(name, partial(unpacked, igzip.open), None, size, limit)]
-        is_zip = start == _ZIP_START or name.lower().endswith(".zip")
-        listed = zipfile.ZipFile(file).infolist() if is_zip else None
-    if listed is None or any(m.filename in ("[Content_Types].xml", "mimetype") for m in listed):
-        refuse_large(name, size, limit)
-        return [Member(name, unpacked, path, size, limit)]
-    tables = _tables(name, listed)
-    refuse_large(name, sum(table.file_size for table in tables), limit)
-    return [
-        Member(
-            f"{name} ({table.filename})" if len(tables) > 1 else name,
-            partial(unpacked, partial(_unzipped, table)),
-            None,
-            table.file_size,
-            limit,
-        )
-        for table in tables
-    ]
-
-
-def _tables(name: str, listed: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
-    """All but those known to be no table. A file of an unknown kind may hold deaths."""
-    paths = [member.filename.lower() for member in listed]
-    of_maps = {path.removesuffix(".shp") + ".dbf" for path in paths if path.endswith(".shp")}
-    tables = [
-        member
-        for member, path in zip(listed, paths, strict=True)
-        if not path.endswith("/") and is_data(Path(path).name) and path not in of_maps
-    ]
-    if not tables:
-        raise InputError(f"{name} holds no table; give a zip of CSV, Excel or Parquet files.")
-    if any(member.flag_bits & 1 for member in tables):
-        raise InputError(f"{name} has a password; unpack it first.")
-    return tables
-
-
-def _unzipped(member: zipfile.ZipInfo, file: IO[bytes]) -> Any:
-    archive = zipfile.ZipFile(file)
-    if member.compress_type != zipfile.ZIP_DEFLATED:
-        return archive.open(member)
-    return igzip.open(_AsGzip(archive, member))
-
-
-class _AsGzip(io.RawIOBase):
-    """A deflated member in gzip's frame, which ISA-L unpacks and checks at twice zlib's speed."""
-
-    def __init__(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
-        packed: Any = copy.copy(member)
-        packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
-        packed.CRC = None
-        trailer = struct.pack("<II", member.CRC, member.file_size % 2**32)
-        self.parts: list[Any] = [
-            io.BytesIO(_GZIP_HEADER),
-            archive.open(packed),
-            io.BytesIO(trailer),
-        ]
-
-    def readinto(self, buffer: Any) -> int:
-        return next(filter(None, (part.readinto(buffer) for part in self.parts)), 0)
+def sheets_of(
+    member: Member, encoding: str | None = None, separator: str | None = None
+) -> list[Sheet]:
+    """A workbook is read whole; of any other file, only the top."""
+    with member.open() as stream:
+        start = stream.read(BLOCK) + stream.readline(LONGEST_LINE)
+        if start.startswith(_WORKBOOK_STARTS):
+            refuse_large(member.name, member.size, MAX_WORKBOOK_BYTES)
+            opened = _worksheets(member.name, start + stream.read(MAX_WORKBOOK_BYTES))
+        elif start.startswith(_PARQUET_START):
+            content = member.path or start + stream.read(member.limit)
+            opened = [_typed(member.name, pl.scan_parquet(content, glob=False))]
+        else:
+            opened = [_delimited(member, encoding or _encoding(member.name, start), separator)]
+    return [replace(sheet, open=member.open) for sheet in opened]
 
 
 def _delimited(member: Member, encoding: str, separator: str | None) -> Sheet:
     name = member.name
     with member.open() as stream:
         decoded = io.TextIOWrapper(stream, encoding, errors="replace")
-        lines = list(islice(iter(partial(decoded.readline, _LONGEST_LINE), ""), TOP_ROWS))
+        lines = list(islice(iter(partial(decoded.readline, LONGEST_LINE), ""), TOP_ROWS))
     if not lines:
         raise InputError(f"{name} is empty; check that it was saved whole.")
-    if len(max(lines, key=len)) >= _LONGEST_LINE or "\0" in lines[0]:
+    if len(max(lines, key=len)) >= LONGEST_LINE or "\0" in lines[0]:
         raise InputError(f"{name} is not a table; save it as CSV, Excel or Parquet.")
     lines[0] = lines[0].lstrip("\ufeff")
     separator = separator or max(SEPARATORS, key=partial(_regularity, name, lines[:200]))
@@ -441,8 +288,8 @@ def _worksheets(file: str, content: bytes) -> list[Sheet]:
         cells = {str(n): columns[n] if n < len(columns) else blank for n in range(width)}
         return pl.LazyFrame(cells, dict.fromkeys(cells, pl.String))
 
-    if content.startswith(_ZIP_START):
-        with _named_errors(file):
+    if content.startswith(ZIP_START):
+        with named_errors(file):
             parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
         refuse_large(file, sum(part.file_size for part in parts), MAX_WORKBOOK_BYTES)
     opened = []

@@ -14,7 +14,15 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.files import sha256
 from mortaudit.core.result import Result
 from mortaudit.core.words import counted, listing
-from mortaudit.sources import grid, irregular, releases, seals, store, unclaimed, who_files
+from mortaudit.sources import (
+    archives,
+    irregular,
+    releases,
+    seals,
+    store,
+    unclaimed,
+    who_files,
+)
 from mortaudit.sources.convert import convert
 from mortaudit.sources.store import Manifest, Release, StoredFile
 
@@ -74,7 +82,7 @@ def _expand(paths: Iterable[PathArgument | Iterable[PathArgument]]) -> list[Path
         if not isinstance(given, str | PathLike):
             files += _expand(given)
         elif (path := Path(given).expanduser()).is_dir():
-            inside = [file for file in sorted(path.iterdir()) if grid.is_data(file.name)]
+            inside = [file for file in sorted(path.iterdir()) if archives.is_data(file.name)]
             if not (found := [file for file in inside if file.is_file()] or _expand(inside)):
                 raise InputError(f"The folder {path} holds no data files; check the path.")
             files += found

@@ -13,8 +13,9 @@ import numpy as np
 import polars as pl
 
 from mortaudit.core.errors import InputError
-from mortaudit.sources import grid, named_columns, stray_commas, who_layout
-from mortaudit.sources.grid import Member, Sheet
+from mortaudit.sources import archives, grid, named_columns, stray_commas, who_layout
+from mortaudit.sources.archives import Member
+from mortaudit.sources.grid import Sheet
 from mortaudit.sources.named_columns import LINE
 
 MAX_BYTES = 4_000_000_000
@@ -56,7 +57,7 @@ def read(path: Path, advance: Callable[[int], object]) -> Iterator[Callable[[], 
 
     ``advance`` is told of the bytes unpacked.
     """
-    for member in grid.members(path, MAX_BYTES):
+    for member in archives.members(path, MAX_BYTES):
         size = None
         for size, parse in _pieces(member):
             yield parse
@@ -67,17 +68,17 @@ def read(path: Path, advance: Callable[[int], object]) -> Iterator[Callable[[], 
 
 def unpacked_size(path: Path) -> int:
     """The bytes that reading a file will go through. Refuses a file past the limit."""
-    return sum(member.size for member in grid.members(path, MAX_BYTES))
+    return sum(member.size for member in archives.members(path, MAX_BYTES))
 
 
 def _pieces(member: Member) -> Iterator[tuple[int, Callable[[], Piece]]]:
     """The jobs that read one unpacked file, each with its size."""
-    for sheet in member.sheets() if member.is_text() else ():
+    for sheet in grid.sheets_of(member) if grid.is_text(member) else ():
         if (row := named_columns.header_row(sheet, who_layout.DEATH_COLUMNS)) is not None:
             yield from _batches(sheet, row)
             return
     name = f"{member.name}, which is no text with WHO's header for deaths,"
-    grid.refuse_large(name, member.size, _MAX_WHOLE_BYTES)
+    archives.refuse_large(name, member.size, _MAX_WHOLE_BYTES)
     yield member.size, partial(_whole_table, member)
 
 
@@ -139,7 +140,7 @@ def _parse_batch(sheet: Sheet, batch: bytes, header: list[str], separator: str, 
 
 
 def _whole_table(member: Member) -> Piece:
-    name, sheets = member.name, member.sheets()
+    name, sheets = member.name, grid.sheets_of(member)
     for sheet, (kind, expected) in product(sheets, who_layout.HEADERS.items()):
         if (row := named_columns.header_row(sheet, expected)) is None:
             continue

@@ -150,6 +150,12 @@ class Part:
         return headers
 
     @cached_property
+    def first_rows(self) -> grid.Rows:
+        """The rows of ``top`` below the header, but for empty ones and sub-headings."""
+        below = self.sheet.top[self.header.stop :]
+        return [row for row in below if sum(map(bool, row)) > (len(self.headers) > 1)]
+
+    @cached_property
     def titles(self) -> list[str]:
         """The lines above the header."""
         rows = (dict.fromkeys(filter(None, row)) for row in self.sheet.top[: self.header.start])
@@ -224,12 +230,7 @@ class Table:
         for part in self.parts:
             if name in part.headers:
                 position = list(part.headers).index(name)
-                rows = (
-                    row
-                    for row in part.sheet.top[part.header.stop :]
-                    if sum(map(bool, row)) > (len(part.headers) > 1)
-                )
-                cells += [row[position] if len(row) > position else "" for row in rows]
+                cells += [row[position] if len(row) > position else "" for row in part.first_rows]
             elif name in part.around:
                 cells.append(part.around[name])
         return cells

@@ -92,7 +92,10 @@ def first_values(draft: Draft, name: str) -> list[str]:
     """A column's first values, without blanks, totals and unknowns."""
     texts = draft.table[name].texts if name == HEADING else draft.table.sample(name)
     step = len(texts) // _SAMPLE + 1
-    return [text for text in texts[::step] if not labels.is_blank(text) and not labels.common(text)]
+    plain = {
+        text for text in {*texts[::step]} if not (labels.is_blank(text) or labels.common(text))
+    }
+    return [text for text in texts[::step] if text in plain]
 
 
 def mostly(draft: Draft, name: str, test: Callable[[str], object], share: float = 0.8) -> bool:
