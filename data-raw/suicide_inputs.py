@@ -16,45 +16,61 @@ FIREARMS = "covariates/civilian_firearms_2017.xlsx"
 PLACES = "covariates/gapminder_countries.csv"
 RATES = "estimates/who_suicide_rates_2000_2019.csv"
 MEW = "estimates/mew_2017_pesticide_by_region.csv"
-LAST_YEAR = 2023
+YEARS = range(1960, 2024)
+FIREARMS_YEAR = 2017
 
 
-def recent(series):
-    """Each country's mean over its last five years with a figure."""
+def by_year(series):
+    """A row for each Member State and a column for each year, empty where there is no figure."""
     series = series.set_axis(["iso3", "year", "value"], axis=1).dropna()
-    held = series[series.year <= LAST_YEAR].sort_values("year")
-    last = held.groupby("iso3").tail(5)
-    return last.groupby(last.iso3.str.upper()).value.mean()
+    wide = series.assign(iso3=series.iso3.str.upper()).pivot(
+        index="iso3", columns="year", values="value"
+    )
+    return wide.reindex(index=reference.member_states().iso3, columns=YEARS)
 
 
-def covariates(folder):
-    table = reference.member_states().set_index("iso3")
-    for name, path in SERIES.items():
-        table[name] = recent(pd.read_csv(folder / path))
-    table[["agriculture", "urban"]] /= 100
-    table["pesticide_use"] = recent(pd.read_csv(folder / PESTICIDES).iloc[:, 1:])
+def pesticide_use(folder):
+    """A zero is a missing figure, and a series that dwindles to zeros is not believed at all."""
+    given = by_year(pd.read_csv(folder / PESTICIDES).iloc[:, 1:])
+    dwindled = given.ffill(axis=1).iloc[:, -1] == 0
+    given = given.where(given > 0).mask(dwindled, axis=0)
+    # Sales swing from year to year, and what is at hand does not.
+    return given.T.rolling(5, min_periods=1, center=True).mean().T.where(given.notna())
+
+
+def firearms(folder):
     survey = pd.read_excel(folder / FIREARMS, header=None, engine="calamine")
     survey = survey[survey[0].str.fullmatch("[A-Z]{3}", na=False)].set_index(0)
     people, held = (pd.to_numeric(survey[column], errors="coerce") for column in (5, 7))
-    table["firearms"] = pd.to_numeric(survey[8], errors="coerce").fillna(100 * held / people)
+    rate = pd.to_numeric(survey[8], errors="coerce").fillna(100 * held / people)
     # The survey lists the United Kingdom by its parts.
     parts = survey[1].isin(["England and Wales", "Northern Ireland", "Scotland"])
-    if parts.any():
-        table.loc["GBR", "firearms"] = 100 * held[parts].sum() / people[parts].sum()
+    rate["GBR"] = 100 * held[parts].sum() / people[parts].sum()
+    return by_year(pd.DataFrame({"iso3": rate.index, "year": FIREARMS_YEAR, "value": rate}))
 
-    numeric = [*SERIES, "pesticide_use", "firearms"]
-    table["imputed"] = [" ".join(row.index[row]) for _, row in table[numeric].isna().iterrows()]
-    for peers in (["subregion", "income"], ["income"]):
-        table[numeric] = table[numeric].fillna(table.groupby(peers)[numeric].transform("median"))
 
-    places = pd.read_csv(folder / PLACES).dropna(subset="iso3166_1_alpha3")
-    places = places.set_index("iso3166_1_alpha3")
-    table[["latitude", "longitude"]] = places[["latitude", "longitude"]]
-    table["religion"] = places.main_religion_2008
-    table["religion"] = table.religion.fillna("not classified")
-    kept = table[[*numeric, "latitude", "longitude", "religion", "imputed"]]
-    assert kept.notna().all(axis=None), kept[kept.isna().any(axis=1)]
-    return kept.round(4).reset_index()
+def covariates(folder):
+    """A missing year takes the last figure, or else the first; a state with none, its peers'."""
+    given = {name: by_year(pd.read_csv(folder / path)) for name, path in SERIES.items()}
+    given |= {name: given[name] / 100 for name in ("agriculture", "urban")}
+    given |= {"firearms": firearms(folder), "pesticide_use": pesticide_use(folder)}
+    states, columns = reference.member_states().set_index("iso3"), {}
+    for name, wide in given.items():
+        filled = wide.ffill(axis=1).bfill(axis=1)
+        for peers in (["subregion", "income"], ["income"]):
+            filled = filled.fillna(filled.groupby([states[p] for p in peers]).transform("median"))
+        assert filled.notna().all(axis=None), name
+        source = (wide.notna() * wide.columns).where(wide.notna()).ffill(axis=1).bfill(axis=1)
+        columns[name] = filled.stack().map(lambda value: float(f"{value:.4g}"))
+        columns[f"{name}_from"] = source.stack()
+    return pd.DataFrame(columns).rename_axis(["iso3", "year"]).reset_index()
+
+
+def places(folder):
+    table = pd.read_csv(folder / PLACES).dropna(subset="iso3166_1_alpha3")
+    table = table.set_index("iso3166_1_alpha3").loc[reference.member_states().iso3]
+    table["religion"] = table.main_religion_2008.fillna("not classified")
+    return table[["latitude", "longitude", "religion"]].round(4).rename_axis("iso3").reset_index()
 
 
 def relative_intervals(folder):
@@ -80,9 +96,11 @@ def published(folder):
 
 if __name__ == "__main__":
     folder = bundle.input_folder(__doc__)
-    inputs = [*SERIES.values(), PESTICIDES, FIREARMS, PLACES]
-    about = "Covariates of each Member State; a missing one is the median of its peers"
-    bundle.write("suicide/covariates.csv", covariates(folder), folder, inputs, about)
+    inputs = [*SERIES.values(), PESTICIDES, FIREARMS]
+    about = "Covariates of each Member State by year, each with the year that it is from"
+    bundle.write("suicide/covariates.parquet", covariates(folder), folder, inputs, about)
+    about = "Where each Member State is, and its main religion"
+    bundle.write("suicide/places.csv", places(folder), folder, [PLACES], about)
     about = "The ends of WHO's interval for each state's suicide rate in 2019, over the rate"
     bundle.write("suicide/intervals.csv", relative_intervals(folder), folder, [RATES], about)
     about = "Published shares of suicides by pesticide: for comparison, never fitted"

@@ -11,15 +11,17 @@ from mortaudit.core.errors import InputError
 _TABLES = (
     "steps",
     "states",
+    "rests_on",
     "balance",
     "bounds",
     "comparison",
     "value_of_information",
+    "own_sources",
     "studies",
     "sensitivity",
     "diagnostics",
 )
-_BY_COUNTRY = {"states": "iso3", "bounds": "area", "studies": "iso3"}
+_BY_COUNTRY = {"states": "iso3", "bounds": "area", "studies": "iso3", "own_sources": "iso3"}
 
 
 def register(commands: Commands) -> None:
@@ -42,7 +44,7 @@ def register(commands: Commands) -> None:
     parser = command(commands, "validate", about, _validate, *shared)
     parser.add_argument(
         "--holdout",
-        help="country (default), region, agricultural, study, all; or investigations, for causes",
+        help="country (default), region, agricultural, study, forecast, all; or investigations",
     )
     parser.add_argument(
         "--show",

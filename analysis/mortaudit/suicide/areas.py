@@ -72,10 +72,14 @@ def summarise(
     return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
 
 
-def basis_of_areas(states: pd.DataFrame, basis: pd.Series) -> pd.Series:
-    """Each state's basis, and each group's if its states all have the same."""
-    kinds = groups(states).apply(lambda held: set(basis[held]), axis=1)
-    return pd.concat([kinds.map(lambda found: found.pop() if len(found) == 1 else MIXED), basis])
+def basis_of_areas(states: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
+    """By area and method, each state's basis, and each group's if its states all have the same."""
+    members = {area: basis[held] for area, held in groups(states).iterrows()}
+    shared = {
+        area: rows.iloc[0].where((rows == rows.iloc[0]).all(), MIXED)
+        for area, rows in members.items()
+    }
+    return pd.concat([pd.DataFrame(shared).T, basis])
 
 
 def _interval(draws: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What the estimate assumes, as opposed to what it learns."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,7 +14,7 @@ class SourceError:
 
     Attributes:
         bias: The standard deviation of an error that all studies of the kind share.
-        noise: That of each study's own error.
+        noise: That of an error that one series of reports has in every year.
         lean: The expected excess of poisoning.
     """
 
@@ -31,7 +31,11 @@ class Assumptions:
     sex_effect_scale: float
     intercept: float
     sex_intercept: float
+    trend: float
     drift: float
+    persistence: float
+    fluctuation: float
+    report_noise: float
     missing: float
     weak: float
     local: float
@@ -40,6 +44,11 @@ class Assumptions:
     india_missed: float
     undated_year: int
     unstated_size: int
+    apart: Sequence[str]
+    apart_effect: float
+    one_method: float
+    china_trend_continues: Sequence[bool]
+    india_other_poison: Sequence[float]
     sources: Mapping[str, SourceError]
 
 

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from mortaudit.suicide.registration import FEWEST_DEATHS
 from mortaudit.suicide.states import standardised
 
 BASELINES = ("region_pooled", "region_mean", "regression")
-FEWEST_DEATHS = 100
-"""A state with fewer suicides of specified method is neither scored nor averaged."""
 
 _COVARIATES = ["agriculture", "urban", "gdp", "firearms"]
 _INTERCEPT_SD, _EFFECT_SD = 3.0, 0.5

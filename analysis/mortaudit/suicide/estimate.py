@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mortaudit.inference.composition import regression
+from mortaudit.inference.composition import sizes
 from mortaudit.inference.composition.model import Composition, Fitted, fit
+from mortaudit.inference.noise import batches
 from mortaudit.inference.sampling import Settings
 from mortaudit.suicide import areas, model
 from mortaudit.suicide.evidence import EXTRAPOLATED, Evidence
 from mortaudit.suicide.registration import pooled_deaths
-from mortaudit.suicide.tree import SPLITS, TREE
+from mortaudit.suicide.states import SHARED
+from mortaudit.suicide.tree import TREE
 
 MODELS = ("naive", "adjusted", "full")
 HEADLINE = "full"
@@ -31,7 +33,7 @@ class Estimate:
     """
 
     evidence: Evidence
-    sampling: Settings = regression.SAMPLING
+    sampling: Settings = sizes.SAMPLING
     near: Estimate | None = None
 
     @cached_property
@@ -39,7 +41,7 @@ class Estimate:
         """The states, their suicides ``[draw, state]`` and the priors."""
         states, assumed = self.evidence.states, self.evidence.assumptions
         totals = areas.total_draws(states, assumed.total_correlation, DRAWS, self._rng(_TOTALS))
-        return model.of_states(states, assumed, totals)
+        return model.of_states(self.evidence, totals)
 
     @cached_property
     def _fits(self) -> dict[tuple[str, bool], Fitted]:
@@ -49,10 +51,8 @@ class Estimate:
         """The ``adjusted`` or ``full`` model, of the level or of the contrast between the sexes."""
         if (name, contrast) not in self._fits:
             near = self.near.fitted(name, contrast) if self.near else None
-            if near is None and name != HEADLINE:
-                near = self.fitted(HEADLINE, contrast)
-            records, assumed = self.evidence.records(name), self.evidence.assumptions
-            problems = model.problems(self.world, records, assumed, contrast)
+            part = model.contrast if contrast else model.level
+            problems = part(self.world, self.evidence, self.evidence.records(name))
             self._fits[name, contrast] = fit(self.world, problems, self.sampling, near)
         return self._fits[name, contrast]
 
@@ -60,16 +60,22 @@ class Estimate:
         """The estimate on evidence with some of its attributes replaced."""
         return Estimate(replace(self.evidence, **changes), self.sampling, self)  # type: ignore[arg-type]
 
+    def widened(self, name: str) -> np.ndarray:
+        """For each term, the states and then `SHARED`, whether it is extrapolated."""
+        return np.pad(self.evidence.basis(name) == EXTRAPOLATED, (0, len(SHARED)))
+
     def logits(self, name: str, contrast: bool = False) -> np.ndarray:
-        """Draws ``[draw, state, split]``. All estimates share their random numbers."""
+        """Draws ``[draw, state, split]``. All estimates share their random numbers.
+
+        The ``naive`` model has one column for all the states.
+        """
         rng = self._rng(_CONTRAST if contrast else _LEVEL)
         if name != "naive":
-            extrapolated = (self.evidence.basis(name) == EXTRAPOLATED).to_numpy()
-            return self.fitted(name, contrast).logits(DRAWS, rng, extrapolated)
+            widened = self.widened(name)[: len(self.evidence.states)]
+            return self.fitted(name, contrast).logits(DRAWS, rng, widened)
         pooled = pooled_deaths(self.evidence.counts, self.evidence.window)
         both, male, female = (TREE.logits_of(rng.dirichlet(row + 0.5, DRAWS)) for row in pooled)
-        drawn = female - male if contrast else both
-        return np.broadcast_to(drawn[:, None], (DRAWS, len(self.evidence.states), SPLITS))
+        return (female - male if contrast else both)[:, None]
 
     def shares(self, name: str) -> dict[str, np.ndarray]:
         """By sex, draws of the shares ``[draw, state, method]``."""
@@ -77,7 +83,7 @@ class Estimate:
         both = TREE.shares_of(logits)
         women = both * TREE.subgroup_fractions(logits, self.logits(name, contrast=True), female)
         by_sex = {"male": both - women, "female": women}
-        return {"all": both} | {
+        return {"all": np.broadcast_to(both, women.shape)} | {
             sex: part / part.sum(axis=-1, keepdims=True) for sex, part in by_sex.items()
         }
 
@@ -90,25 +96,33 @@ class Estimate:
             for sex, part in {"all": 1.0, "male": 1 - female, "female": female}.items()
         }
         table = pd.concat(parts, names=["sex"]).reset_index().assign(model=name)
-        table["basis"] = table["area"].map(areas.basis_of_areas(states, self.evidence.basis(name)))
-        return table.join(areas.described(states), on="area")
+        basis = areas.basis_of_areas(states, self.evidence.method_basis(name))
+        return table.join(basis.stack().rename("basis"), on=["area", "method"]).join(
+            areas.described(states), on="area"
+        )
 
-    def diagnostics(self) -> pd.DataFrame:
-        """How each fit that has been made went."""
+    def diagnostics(self, name: str) -> pd.DataFrame:
+        """How each of a model's fits went."""
         return pd.DataFrame(
             {
                 "model": name,
                 "part": "sex contrast" if contrast else "level",
                 "split": number + 1,
-                "records": len(split.problem.value),
-                "by": "NUTS" if split.pareto_k is None else "reweighting",
+                "terms": len(split.problem.measured),
+                "by": split.by,
                 **asdict(split.diagnostics),
-                "pareto_k": np.nan if split.pareto_k is None else split.pareto_k,
-                "widening": fitted.widening[number],
+                "pareto_k": split.pareto_k,
+                "drift": np.nan if contrast else split.problem.drift,
+                "widening": self.fitted(name, contrast).widening[number],
             }
-            for (name, contrast), fitted in self._fits.items()
-            for number, split in enumerate(fitted.splits)
+            for contrast in (False, True)
+            for number, split in enumerate(self.fitted(name, contrast).splits)
         )
+
+    def by_batch(self, shares: np.ndarray) -> np.ndarray:
+        """Each state's part of the world's shares, ``[batch, state, method]``, in runs of draws."""
+        suicides = self.evidence.states[["suicides"]].fillna(0).to_numpy()
+        return np.stack([run.mean(axis=0) for run in batches(shares)]) * suicides / suicides.sum()
 
     def _rng(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.sampling.seed, stream])

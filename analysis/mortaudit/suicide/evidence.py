@@ -1,7 +1,6 @@
 """Everything known about the states' mixes, for one window of years."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,8 @@ from mortaudit.core.years import Window
 from mortaudit.suicide import registration, studies
 from mortaudit.suicide.assumptions import Assumptions
 from mortaudit.suicide.records import Record
-from mortaudit.suicide.states import MODELLED
+from mortaudit.suicide.states import MODELLED, covariate_history
+from mortaudit.suicide.tree import METHODS
 
 OBSERVED, INFORMED, EXTRAPOLATED = BASES = ("observed", "informed by studies", "extrapolated")
 _MODELLED_OF_STUDIES = [
@@ -31,7 +31,6 @@ class Evidence:
         counts: WHO's deaths, as `registration.method_counts` gives them.
         study_rows: As `study_file.read_studies` gives them.
         assumptions: The priors.
-        pesticide_trends: By state, a yearly change in log-odds to assume since its studies.
     """
 
     window: Window
@@ -39,7 +38,6 @@ class Evidence:
     counts: pd.DataFrame
     study_rows: pd.DataFrame
     assumptions: Assumptions
-    pesticide_trends: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def key(self) -> list:
@@ -50,7 +48,7 @@ class Evidence:
     def input_hash(self) -> str:
         """Stands for what the models are given, without the names and citations that go with it."""
         tables = [self.states[MODELLED], self.counts, self.study_rows[_MODELLED_OF_STUDIES]]
-        return content_hash([self.window, *tables, self.assumptions, self.pesticide_trends])
+        return content_hash([self.window, *tables, covariate_history(), self.assumptions])
 
     @cached_property
     def reporting(self) -> pd.DataFrame:
@@ -59,8 +57,16 @@ class Evidence:
 
     @cached_property
     def registrations(self) -> list[Record]:
-        """A record for each state with WHO data."""
-        return registration.records(self.counts, self.reporting, self.window, self.assumptions)
+        """A record for each state and year of WHO's data."""
+        return registration.records(self.counts, self.reporting, self.assumptions)
+
+    @cached_property
+    def apart(self) -> pd.Series:
+        """By state, the name of its group if that is kept apart from the others; else empty."""
+        states, assumed = self.states.index, self.assumptions
+        alone = registration.of_one_method(self.counts, self.window, assumed.one_method)
+        cases = [states.isin(assumed.apart), states.isin(alone)]
+        return pd.Series(np.select(cases, ["listed", states], ""), states)
 
     @cached_property
     def study_uses(self) -> dict[studies.Study, str]:
@@ -73,8 +79,7 @@ class Evidence:
     def studies(self) -> list[Record]:
         """A record for each study that is used."""
         used = [study for study, use in self.study_uses.items() if use == studies.USED]
-        trends = self.pesticide_trends
-        return [s.record(self.window, self.assumptions, trends.get(s.series[0], 0.0)) for s in used]
+        return [study.record(self.assumptions) for study in used]
 
     def records(self, model: str) -> list[Record]:
         """What the ``adjusted`` or ``full`` model is fitted to."""
@@ -86,3 +91,17 @@ class Evidence:
         observed = states.isin(self.reporting.query("observed").index) & (model != "naive")
         informed = states.isin([record.iso3 for record in self.studies]) & (model == "full")
         return pd.Series(np.select([observed, informed], BASES[:2], EXTRAPOLATED), states)
+
+    def studied(self, national: bool = False) -> pd.DataFrame:
+        """By state and method, whether a study, or a national one, has a figure for it alone."""
+        given = np.zeros((len(self.states), len(METHODS)), bool)
+        for record in self.studies:
+            given[self.states.index.get_loc(record.iso3)] |= record.gives() & (
+                not (national and record.place)
+            )
+        return pd.DataFrame(given, self.states.index, METHODS)
+
+    def method_basis(self, model: str) -> pd.DataFrame:
+        """By state and method, what a share rests on. A study informs only the groups it gives."""
+        basis = pd.DataFrame(dict.fromkeys(METHODS, self.basis(model)))
+        return basis.mask((basis == INFORMED) & ~self.studied(), EXTRAPOLATED)

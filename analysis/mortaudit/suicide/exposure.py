@@ -1,5 +1,7 @@
 """How much of the estimate is data."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -8,23 +10,20 @@ from mortaudit.inference.noise import noise_of
 from mortaudit.inference.overlap import covariate_overlap
 from mortaudit.sources import reference
 from mortaudit.suicide import areas, registration
-from mortaudit.suicide.batches import batch_shares
-from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
-from mortaudit.suicide.evidence import OBSERVED, Evidence
+from mortaudit.suicide.estimate import HEADLINE, MODELS
+from mortaudit.suicide.evidence import EXTRAPOLATED, INFORMED, OBSERVED, Evidence
+from mortaudit.suicide.records import by_series
 from mortaudit.suicide.states import COVARIATES, standardised
 from mortaudit.suicide.tree import METHODS
 
-MOST_VALUABLE = 10
 STEPS = {"covariates": ("naive", "adjusted"), "outside_evidence": ("adjusted", "full")}
-_PESTICIDE = METHODS.index("pesticide")
+FOOTINGS = (OBSERVED, "national studies", "local studies", EXTRAPOLATED)
 
 
-def steps(estimate: Estimate, estimates: pd.DataFrame) -> pd.DataFrame:
+def steps(estimates: pd.DataFrame, by_batch: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """The world's share in each model, the two steps between them, and each step's noise."""
     world = estimates[(estimates["area"] == areas.WORLD) & (estimates["sex"] == "all")]
     table = world.pivot(index="method", columns="model", values="share").loc[METHODS, MODELS]
-    suicides = estimate.evidence.states["suicides"].fillna(0)
-    by_batch = {name: np.average(batch_shares(estimate, name), 1, suicides) for name in MODELS}
     for step, (start, end) in STEPS.items():
         table[step] = table[end] - table[start]
     for step, (start, end) in STEPS.items():
@@ -41,13 +40,16 @@ def overlap(evidence: Evidence) -> tuple[pd.DataFrame, pd.DataFrame]:
         seen = pd.Series(states.index.isin(evidence.reporting.index), states.index)
     # A death in each state keeps the weights from all being zero.
     found = covariate_overlap(scaled[seen], scaled, target_weights=suicides + 1e-9)
-    by_state = states[["name", "region", "income", "suicides", *COVARIATES]].assign(
+    by_state = states[["name", "region", "income", "suicides", *COVARIATES, "imputed"]].assign(
         basis=basis,
+        apart=evidence.apart != "",
         world_share=suicides / suicides.sum(),
         outside_range=found.units["outside_range"],
         unlike=found.units["extrapolated"],
         leverage=found.units["leverage"],
-        studies=pd.Series([record.iso3 for record in evidence.studies]).value_counts(),
+        studies=pd.Series(
+            [series[0].iso3 for series in by_series(evidence.studies)]
+        ).value_counts(),
     )
     by_state = by_state.fillna({"studies": 0}).astype({"studies": int})
     by_state = by_state.join(evidence.reporting[["first_year", "last_year", "missing"]])
@@ -87,23 +89,15 @@ def comparison(estimates: pd.DataFrame) -> pd.DataFrame:
     return to_pandas(reference.bundled("suicide/published.csv")).join(ours, "area", "inner")
 
 
-def value_of_information(estimate: Estimate, shares: np.ndarray) -> pd.DataFrame:
-    """The states whose reporting would narrow the world's estimate most.
-
-    The variance of the world's shares that a state's own shares explain, by regression over the
-    draws, is what knowing them would remove (Strong et al. 2014). That includes what the state
-    would teach about others. ``narrowing`` is the fall in the standard deviation over all methods.
-    """
-    evidence, world = estimate.evidence, estimate.world.overall(shares)
-    world = world - world.mean(axis=0)
-    own = (shares - shares.mean(axis=0))[..., :-1].transpose(1, 2, 0)
-    products = own @ world
-    slopes = np.linalg.pinv(own @ own.transpose(0, 2, 1), hermitian=True) @ products
-    spread = (world**2).sum(axis=0)
-    left = (spread - (slopes * products).sum(axis=1)) / (1 - own.shape[1] / (len(world) - 1))
-    table = evidence.states[["name", "suicides"]].assign(
-        basis=evidence.basis(HEADLINE),
-        narrowing=1 - np.sqrt(np.minimum(1, left.sum(axis=1) / spread.sum())),
-        narrowing_pesticide=1 - np.sqrt(np.minimum(1, left[:, _PESTICIDE] / spread[_PESTICIDE])),
-    )
-    return table[table["basis"] != OBSERVED].nlargest(MOST_VALUABLE, "narrowing").reset_index()
+def rests_on(evidence: Evidence) -> pd.DataFrame:
+    """By method and ``basis``, the number of ``states`` and their share of the world's suicides."""
+    basis, suicides = evidence.method_basis(HEADLINE), evidence.states["suicides"].fillna(0)
+    national = evidence.studied(national=True)
+    informed = basis == INFORMED
+    cases = basis == OBSERVED, informed & national, informed & ~national, basis == EXTRAPOLATED
+    parts = {
+        name: pd.DataFrame({"states": held.sum(), "world_share": suicides @ held / suicides.sum()})
+        for name, held in zip(FOOTINGS, cases, strict=True)
+    }
+    table = pd.concat(parts, names=["basis", "method"]).swaplevel()
+    return table.loc[list(METHODS)].reset_index()

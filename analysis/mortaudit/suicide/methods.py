@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -15,7 +16,7 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.result import LEVEL, Result
 from mortaudit.core.words import counted, listing, percent, period
 from mortaudit.core.years import Window, Years, window
-from mortaudit.inference.composition.regression import SAMPLING
+from mortaudit.inference.composition.sizes import SAMPLING
 from mortaudit.inference.sampling import Settings
 from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset
@@ -26,8 +27,10 @@ from mortaudit.suicide import sensitivity as variation
 from mortaudit.suicide.assumptions import Assumptions, default_assumptions
 from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
 from mortaudit.suicide.evidence import BASES, Evidence
+from mortaudit.suicide.information import value_of_information
 from mortaudit.suicide.labels import METHOD_TITLES, with_interval
 from mortaudit.suicide.model import observations
+from mortaudit.suicide.prediction import own_sources
 from mortaudit.suicide.states import member_states
 from mortaudit.suicide.studies import NATIONAL, UNDATED, USED, describe
 from mortaudit.suicide.study_file import bundled_studies, read_studies
@@ -49,7 +52,8 @@ class Methods(Result):
 
     The table has ``area`` (an ISO3 code, a WHO region's code, an income group or ``world``), its
     ``name`` and ``kind``, ``model``, ``sex`` if asked for, ``method``, ``share`` with ``lower`` and
-    ``upper``, yearly ``deaths`` with ``deaths_lower`` and ``deaths_upper``, and ``basis``.
+    ``upper``, yearly ``deaths`` with ``deaths_lower`` and ``deaths_upper``, and the ``basis`` of
+    that method's share.
 
     Attributes:
         data: The deaths that it rests on.
@@ -63,11 +67,15 @@ class Methods(Result):
             explain and what only ``outside_evidence`` shows, each with its Monte Carlo ``_noise``.
         states: Each state's ``basis``, ``world_share`` of suicides and years of WHO data, and
             whether its covariates are ``outside_range`` of the observed states' or, more widely,
-            ``unlike`` any of theirs.
+            ``unlike`` any of theirs. It names the covariates that are ``imputed``, and says
+            whether the state is kept ``apart`` from the others.
+        rests_on: For each method and ``basis``, the ``states`` and their ``world_share``.
         balance: Each covariate's mean in the observed states and elsewhere, weighted by suicides.
         bounds: The ``least`` and ``most`` that each area's shares can be, with no model.
         comparison: Published estimates, to which nothing is fitted, beside ours.
-        value_of_information: The ten states whose reporting would narrow the world's most.
+        value_of_information: The ten states in which a study would narrow the world's most. Those
+            that noise cannot tell apart share a ``rank``; ``tied`` counts the others in it.
+        own_sources: Each state's latest national source, and whether the estimate ``missed`` it.
         studies: Every study, and its ``use``.
         diagnostics: How each fit went.
         sensitivity: The world's shares under other assumptions, if asked for. A ``shift`` is
@@ -82,10 +90,12 @@ class Methods(Result):
     estimates: pd.DataFrame
     steps: pd.DataFrame
     states: pd.DataFrame
+    rests_on: pd.DataFrame
     balance: pd.DataFrame
     bounds: pd.DataFrame
     comparison: pd.DataFrame
     value_of_information: pd.DataFrame
+    own_sources: pd.DataFrame
     studies: pd.DataFrame
     diagnostics: pd.DataFrame
     sensitivity: pd.DataFrame | None = None
@@ -113,7 +123,9 @@ class Methods(Result):
             f"{METHOD_TITLES[method].lower()} {with_interval(row.share, row.lower, row.upper)}"
             for method, row in mix.iterrows()
         ]
-        rests = f"Basis: {mix['basis'].iloc[0]}."
+        bases = mix["basis"]
+        each = [f"{basis} for {METHOD_TITLES[method].lower()}" for method, basis in bases.items()]
+        rests = f"Basis: {listing(each if bases.nunique() > 1 else bases[:1])}."
         if area == areas.WORLD:
             held = [f"{basis} {percent(share)}" for basis, share in self.basis_shares().items()]
             rests = f"The world's suicides by what is known of their country: {listing(held)}."
@@ -131,8 +143,7 @@ class Methods(Result):
         from mortaudit.inference.composition.readable import pymc_model
 
         world, evidence = self._estimate.world, self._estimate.evidence
-        seen = observations(world, evidence.records(HEADLINE), evidence.assumptions)
-        return pymc_model(world, seen)
+        return pymc_model(world, observations(evidence, evidence.records(HEADLINE)))
 
 
 @checked
@@ -157,11 +168,11 @@ def methods(
 
     ``naive`` applies the reporting countries' pooled mix to all. ``adjusted`` is a hierarchical
     model of WHO's data. ``full`` adds studies from outside WHO's files, and gives the headline.
-    The first call takes about a minute; results are then cached.
+    The first call takes about 20 seconds; results are then cached.
 
     Args:
         years: The window to estimate. By default, the release's last three years. Other years
-            are used too, and count for less.
+            are used too, allowing for the change between them.
         by: ``sex``, to give men and women apart.
         country: One ISO3 code or several, to limit the table. The estimate uses all.
         model: ``naive``, ``adjusted`` or ``full``, to limit the table.
@@ -249,9 +260,10 @@ def open_data(
 
 def gather_evidence(data: Dataset, years: Years | None = None) -> Evidence:
     """A data set's deaths with the bundled studies, states and assumptions."""
-    states = member_states()
+    span = data.last_years() if years is None else window(years)
+    states = member_states(span)
     return Evidence(
-        window=data.last_years() if years is None else window(years),
+        window=span,
         states=states,
         counts=registration.method_counts(data, states),
         study_rows=bundled_studies(),
@@ -274,27 +286,51 @@ def _member_states(data: Dataset, country: choose.Country, states: pd.DataFrame)
 
 
 def _tables(estimate: Estimate) -> Parts:
-    evidence, tables = estimate.evidence, []
+    evidence = estimate.evidence
     studies = describe(evidence.study_uses)  # First, so that a faulty study is refused at once.
-    for name in progress.bar(MODELS, label="Estimating", unit="model"):
-        shares = estimate.shares(name)
-        tables.append(estimate.table(name, shares))
-    estimates = pd.concat(tables, ignore_index=True)[_COLUMNS]
+    # A study changes only the headline model, so the others are kept under a key without any.
+    unstudied = [replace(evidence, study_rows=evidence.study_rows[:0]).key, estimate.sampling]
+    models = {
+        name: _of_model(estimate, name)
+        if name == HEADLINE
+        else cached(f"methods-{name}", unstudied, partial(_of_model, estimate, name))
+        for name in progress.bar(MODELS, label="Estimating", unit="model")
+    }
+    estimates = pd.concat([parts["estimates"] for parts in models.values()], ignore_index=True)
     estimates = estimates.iloc[pd.factorize(estimates["area"])[0].argsort(kind="stable")]
     recorded = registration.recorded(evidence.counts, evidence.window).rename("recorded")
     estimates = estimates.join(recorded, on=["area", "sex", "method"])
     states, balance = exposure.overlap(evidence)
     return {
         "estimates": estimates.reset_index(drop=True),
-        "steps": exposure.steps(estimate, estimates),
+        "steps": exposure.steps(
+            estimates, {name: parts["by_batch"] for name, parts in models.items()}
+        ),
         "states": states,
+        "rests_on": exposure.rests_on(evidence),
         "balance": balance,
         "bounds": exposure.bounds(evidence),
         "comparison": exposure.comparison(estimates),
-        "value_of_information": exposure.value_of_information(estimate, shares["all"]),
+        "value_of_information": models[HEADLINE]["value_of_information"],
+        "own_sources": own_sources(estimate),
         "studies": studies,
-        "diagnostics": estimate.diagnostics(),
+        "diagnostics": pd.concat(
+            [models[name]["diagnostics"] for name in MODELS[1:]], ignore_index=True
+        ),
     }
+
+
+def _of_model(estimate: Estimate, name: str) -> Parts:
+    shares = estimate.shares(name)
+    parts = {
+        "estimates": estimate.table(name, shares)[_COLUMNS],
+        "by_batch": estimate.by_batch(shares["all"]).sum(axis=1),
+    }
+    if name != "naive":
+        parts["diagnostics"] = estimate.diagnostics(name)
+    if name == HEADLINE:
+        parts["value_of_information"] = value_of_information(estimate, shares["all"])
+    return parts
 
 
 def _notes(result: Methods, assumed: Assumptions) -> Iterator[str]:
@@ -303,6 +339,11 @@ def _notes(result: Methods, assumed: Assumptions) -> Iterator[str]:
         f"in {ESTIMATE_YEAR}, whose uncertainty is borrowed from its rates for 2019. Intervals are "
         f"{percent(LEVEL)}; those of the naive model hold sampling error only."
     )
+    if result.years[1] < ESTIMATE_YEAR:
+        yield (
+            f"States are weighted by their suicides in {ESTIMATE_YEAR}, so deaths, and the shares "
+            f"of regions and the world, are not those of {period(*result.years)}."
+        )
     yield "Suicides of unspecified method are assumed to be like the specified ones, on average."
     first, last = result.states["first_year"], result.states["last_year"]
     if not ((first <= result.years[1]) & (last >= result.years[0])).any():

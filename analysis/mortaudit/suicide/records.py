@@ -1,10 +1,11 @@
 """One shape for all evidence: a country's registration, or a study, with how it may err."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mortaudit.core.years import Window
 from mortaudit.inference.composition.tree import Tally
 from mortaudit.suicide.assumptions import Assumptions
 from mortaudit.suicide.tree import SPLITS
@@ -15,7 +16,7 @@ SEXES = ("all", "male", "female")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Record:
-    """What one source says of one country's mix.
+    """What one source says of one country's mix, in one year or period.
 
     Attributes:
         iso3: The country.
@@ -23,8 +24,9 @@ class Record:
         place: The district that a local study covers; empty for the whole country.
         sides: Deaths ``[sex, split, side]``, in the order of `SEXES`; zero where unknown.
         tally: Both sexes' deaths as the source groups them.
-        noise: The standard deviation of the source's own error, in log-odds.
-        age: Years by which it precedes the window; negative if it follows it.
+        years: The years in which they died.
+        noise: The standard deviation, in log-odds, of the error that its whole series has.
+        own_noise: That of its own further error.
         lean: The error expected at each split, in log-odds.
     """
 
@@ -33,30 +35,62 @@ class Record:
     place: str = ""
     sides: np.ndarray
     tally: Tally
+    years: Sequence[int]
     noise: float
-    age: float = 0.0
+    own_noise: float = 0.0
     lean: np.ndarray = field(default_factory=lambda: np.zeros(SPLITS))
 
+    @property
+    def series(self) -> tuple[str, str, str]:
+        """What the records that share their error have in common."""
+        return self.iso3, self.source, self.place
 
-def error_covariance(records: Sequence[Record], assumptions: Assumptions) -> np.ndarray:
-    """How far the records may be from their countries' mixes in the window, sampling aside."""
+    def distance(self, window: Window) -> float:
+        """Years from its middle to the window."""
+        return years_from(sum(self.years) / len(self.years), window)
 
-    def same(*names: str) -> np.ndarray:
-        values = [np.array([getattr(record, name) for record in records]) for name in names]
-        return np.all([value[:, None] == value for value in values], axis=0)
+    def gives(self) -> np.ndarray:
+        """For each method, whether the record has a figure for it alone."""
+        return self.tally.groups[self.tally.groups.sum(axis=1) == 1].any(axis=0)
 
-    noise, age = np.array([(record.noise, record.age) for record in records]).T
-    kinds = [assumptions.sources.get(record.source) for record in records]
-    bias = np.array([kind.bias if kind else 0.0 for kind in kinds])
-    # Two old studies of a country have both missed the change since the later of them.
-    years_missed = np.minimum.outer(abs(age), abs(age)) * (np.outer(age, age) > 0)
-    return (
-        same("iso3", "source", "place") * np.outer(noise, noise)
-        + same("source") * np.outer(bias, bias)
-        + same("iso3") * years_missed * assumptions.drift**2
+
+def by_series(records: Iterable[Record]) -> list[list[Record]]:
+    """The records of each series."""
+    series: dict[tuple[str, str, str], list[Record]] = {}
+    for record in records:
+        series.setdefault(record.series, []).append(record)
+    return list(series.values())
+
+
+def pooled(series: Sequence[Record]) -> Record:
+    """The first of a series' records, with the deaths of all that group the methods as it does."""
+    first = series[0]
+    alike = [r for r in series if np.array_equal(r.tally.groups, first.tally.groups)]
+    return replace(
+        first,
+        sides=np.sum([record.sides for record in alike], axis=0),
+        tally=replace(first.tally, deaths=np.sum([r.tally.deaths for r in alike], axis=0)),
+        years=sorted(year for record in alike for year in record.years),
     )
 
 
-def years_before(year: float, window: tuple[int, int]) -> float:
-    """How long before the window a year is: zero within it, negative after it."""
-    return float(np.clip(year, *window) - year)
+def source_errors(records: Sequence[Record], assumptions: Assumptions) -> np.ndarray:
+    """The covariance of how far the records are from their countries' mixes, sampling aside."""
+
+    def same(values: list) -> np.ndarray:
+        first = np.array([values.index(value) for value in values])
+        return first[:, None] == first
+
+    noise, own_noise = np.array([(record.noise, record.own_noise) for record in records]).T
+    kinds = [assumptions.sources.get(record.source) for record in records]
+    bias = np.array([kind.bias if kind else 0.0 for kind in kinds])
+    return (
+        same([record.series for record in records]) * np.outer(noise, noise)
+        + same([record.source for record in records]) * np.outer(bias, bias)
+        + np.diag(own_noise**2)
+    )
+
+
+def years_from(year: float, window: Window) -> float:
+    """How far outside the window a year is."""
+    return max(window[0] - year, year - window[1], 0)

@@ -1,7 +1,5 @@
 """WHO's deaths by method, as evidence on the mix in a window of years."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
@@ -22,6 +20,8 @@ MOST_MISSING = 0.5
 """A state is observed only if it records the method of at least half of its suicides ..."""
 OLDEST = 10
 """... within this many years of the window."""
+FEWEST_DEATHS = 100
+"""With fewer suicides of specified method, a state's mix is too noisy to score or to judge."""
 _EACH_METHOD = np.eye(len(METHODS), dtype=bool)
 
 
@@ -104,46 +104,44 @@ def pooled_deaths(counts: pd.DataFrame, window: Window) -> np.ndarray:
 
 
 def records(
-    counts: pd.DataFrame, reporting: pd.DataFrame, window: Window, assumptions: Assumptions
+    counts: pd.DataFrame, reporting: pd.DataFrame, assumptions: Assumptions
 ) -> list[Record]:
-    """A record for each state, which pools all its years."""
+    """A record for each state and year.
+
+    A state's years share the error of those nearest the window. A year that leaves more methods
+    unspecified than its state's usual, or is weak where those are not, errs further on its own.
+    """
     index, tallies = _by_sex(counts, ["iso3", "year"])
-    years: dict[str, dict[int, np.ndarray]] = {}
-    for (iso3, year), tally in zip(index, tallies, strict=True):
-        years.setdefault(iso3, {})[year] = tally
-    noise = np.hypot(
-        assumptions.missing * reporting["missing"], assumptions.weak * reporting["weak"]
-    )
+    yearly = counts.groupby(["iso3", "year"]).agg({"deaths": "sum", "weak": "max"}).loc[index]
+    state = reporting.loc[index.get_level_values("iso3")].set_axis(index)
+    unspecified = 1 - tallies[:, 0].sum(axis=1) / yearly["deaths"]
+
+    def variance(missing: pd.Series, weak: pd.Series) -> np.ndarray:
+        return ((assumptions.missing * missing) ** 2 + (assumptions.weak * weak) ** 2).to_numpy()
+
+    shared = variance(state["missing"], state["weak"])
+    own = np.maximum(variance(unspecified, yearly["weak"]) - shared, 0)
     return [
         Record(
             iso3=iso3,
             source=REGISTRATION,
-            sides=pool_years(held, window, assumptions.drift),
-            tally=Tally(TREE, _EACH_METHOD, np.sum(list(held.values()), axis=0)[0]),
-            noise=noise[iso3],
+            sides=sides,
+            tally=Tally(TREE, _EACH_METHOD, tally[0]),
+            years=[year],
+            noise=noise,
+            own_noise=own_noise,
         )
-        for iso3, held in years.items()
+        for (iso3, year), tally, sides, noise, own_noise in zip(
+            index, tallies, TREE.split_counts(tallies), shared**0.5, own**0.5, strict=True
+        )
     ]
 
 
-def pool_years(years: Mapping[int, np.ndarray], window: Window, drift: float) -> np.ndarray:
-    """Deaths ``[..., split, side]`` that are worth, for the window, what all the years are.
-
-    The window's own years add up. Others are carried towards it a year at a time, and each step
-    shrinks the counts until their log-odds have gained the variance of one year's drift. So a
-    small state gains much from its past, and a large one almost nothing.
-    """
-    sides = {year: TREE.split_counts(tally) for year, tally in years.items()}
-    none = np.zeros_like(next(iter(sides.values())))
-    pooled = sum((sides.get(year, none) for year in range(window[0], window[1] + 1)), none)
-    for approach in (range(min(years), window[0]), range(max(years), window[1], -1)):
-        carried = none
-        for year in approach:
-            carried = carried + sides.get(year, none)
-            size = np.maximum(carried.sum(axis=-1, keepdims=True), 1e-12)
-            carried = carried / (1 + drift**2 * carried.prod(axis=-1, keepdims=True) / size)
-        pooled = pooled + carried
-    return pooled
+def of_one_method(counts: pd.DataFrame, window: Window, share: float) -> pd.Index:
+    """The states whose nearest years give at least this share of their suicides one method."""
+    near = by_method(nearest_years(counts, window), ["iso3"])
+    total = near.sum(axis=1)
+    return near.index[(total >= FEWEST_DEATHS) & (near.max(axis=1) >= share * total)]
 
 
 def _by_sex(counts: pd.DataFrame, by: list[str]) -> tuple[pd.Index, np.ndarray]:

@@ -14,14 +14,18 @@ from mortaudit.core.years import Window
 from mortaudit.sources.dataset import Dataset
 from mortaudit.suicide.assumptions import default_assumptions
 from mortaudit.suicide.methods import gather_evidence
-from mortaudit.suicide.states import MODELLED, member_states
+from mortaudit.suicide.states import MODELLED, covariate_history, member_states
 from mortaudit.suicide.validation import scored_records
 
 VALIDATION = DATA / "suicide/validation.json"
 CALIBRATION = DATA / "suicide/calibration.json"
 _READERS = (
     *("suicide.study_file", "inference.studies"),
-    *("suicide.states.member_states", "suicide.assumptions.default_assumptions"),
+    *(
+        "suicide.states._states",
+        "suicide.states.covariate_history",
+        "suicide.assumptions.default_assumptions",
+    ),
 )
 
 
@@ -91,7 +95,9 @@ def calibration_stamp() -> dict[str, str]:
     return {
         "model_version": model_version(),
         "check_version": _version("calibration.calibrate_model"),
-        "input_hash": content_hash([member_states()[MODELLED], default_assumptions()]),
+        "input_hash": content_hash(
+            [member_states()[MODELLED], covariate_history(), default_assumptions()]
+        ),
     }
 
 

@@ -1,5 +1,6 @@
 """The world's estimate again, with one assumption or one source changed at a time."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,13 +14,12 @@ from mortaudit.core.errors import InputError
 from mortaudit.core.result import TAILS
 from mortaudit.inference.noise import beyond_noise, noise_of
 from mortaudit.sources.dataset import Dataset
-from mortaudit.suicide import registration
+from mortaudit.suicide import choices, registration
 from mortaudit.suicide.assumptions import Assumptions, SourceError
-from mortaudit.suicide.batches import batch_shares
 from mortaudit.suicide.estimate import HEADLINE, Estimate
-from mortaudit.suicide.evidence import Evidence
+from mortaudit.suicide.evidence import OBSERVED, Evidence
 from mortaudit.suicide.registration import CELL
-from mortaudit.suicide.tree import METHODS, PESTICIDE_SPLIT, POISONS, TREE
+from mortaudit.suicide.tree import METHODS, PESTICIDE_SPLIT, TREE
 
 UNDETERMINED = {
     "pesticide": "Y18",
@@ -33,8 +33,6 @@ UNDETERMINED = {
 }
 """ICD-10's codes of undetermined intent, which mirror those of suicide."""
 _LOOKALIKES = {"X69": "X69", "X48": "X48", **UNDETERMINED}
-_PESTICIDE = frozenset({"pesticide"})
-_OTHER_POISONS = POISONS - _PESTICIDE
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,39 +68,43 @@ def sensitivity(estimate: Estimate, lookalikes: pd.DataFrame) -> pd.DataFrame:
     """The world's shares in the headline model, by ``scenario`` and ``method``.
 
     ``shift`` is the change from the headline. It is missing where it is within ``noise``, the
-    most that another seed could be expected to give.
+    most that another seed could be expected to give. ``shift_observed`` is the part of it that
+    arises in the observed states; the model carries the rest to the others.
     """
     scenarios = [Scenario("headline", "Nothing", {}), *_scenarios(estimate.evidence, lookalikes)]
     each = progress.bar(scenarios, label="Varying assumptions")
     tables, by_batch = zip(*(_world(estimate, scenario) for scenario in each), strict=True)
     table = pd.concat(tables, ignore_index=True)
     shift = table["share"] - np.tile(tables[0]["share"], len(tables))
-    noise = np.concatenate([noise_of(shares - by_batch[0]) for shares in by_batch])
-    return table.assign(shift=beyond_noise(shift, noise), noise=noise)
+    moved = np.stack(by_batch, axis=1) - by_batch[0][:, None]  # [batch, scenario, state, method]
+    noise = noise_of(moved.sum(axis=2)).ravel()
+    observed = moved[:, :, estimate.evidence.basis(HEADLINE) == OBSERVED].sum(axis=2).mean(axis=0)
+    return table.assign(
+        shift=beyond_noise(shift, noise), noise=noise, shift_observed=observed.ravel()
+    )
 
 
 def _world(base: Estimate, scenario: Scenario) -> tuple[pd.DataFrame, np.ndarray]:
-    """The scenario's table, and its shares ``[batch, method]``."""
+    """The scenario's table, and the states' parts of its shares, ``[batch, state, method]``."""
     estimate = base.varied(**scenario.evidence) if scenario.evidence else base
     states = estimate.evidence.states
     shares, totals = TREE.shares_of(estimate.logits(HEADLINE)), estimate.world.totals
-    by_batch = batch_shares(estimate, HEADLINE).copy()
-    estimated = states["suicides"].fillna(0).to_numpy()
     if scenario.missed_pesticide is not None:
         india, missed = states.index.get_loc("IND"), base.evidence.assumptions.india_missed
-        for seen in (shares[:, india], by_batch[:, india]):
-            unseen = seen * (1 - scenario.missed_pesticide) / (1 - seen[:, :1])
-            unseen[:, 0] = scenario.missed_pesticide
-            seen += missed * (unseen - seen)
+        seen = shares[:, india]
+        unseen = seen * (1 - scenario.missed_pesticide) / (1 - seen[:, :1])
+        unseen[:, 0] = scenario.missed_pesticide
+        seen += missed * (unseen - seen)
         scale = np.where(states.index == "IND", 1 / (1 - missed), 1)
-        totals, estimated = totals * scale, estimated * scale
-    lower, upper = np.quantile(
-        replace(estimate.world, totals=totals).overall(shares), TAILS, axis=0
-    )
-    share = np.average(shares.mean(axis=0), axis=0, weights=estimated)
+        totals, estimate = (
+            totals * scale,
+            estimate.varied(states=states.assign(suicides=states["suicides"] * scale)),
+        )
+    lower, upper = np.quantile(replace(base.world, totals=totals).overall(shares), TAILS, axis=0)
+    by_batch = estimate.by_batch(shares)
     named = {"scenario": scenario.name, "change": scenario.change, "method": METHODS}
-    table = pd.DataFrame({**named, "share": share, "lower": lower, "upper": upper})
-    return table, np.average(by_batch, axis=1, weights=estimated)
+    figures = {"share": by_batch.sum(axis=1).mean(axis=0), "lower": lower, "upper": upper}
+    return pd.DataFrame(named | figures), by_batch
 
 
 def _scenarios(evidence: Evidence, lookalikes: pd.DataFrame) -> Iterator[Scenario]:
@@ -134,9 +136,13 @@ def _coding(counts: pd.DataFrame, lookalikes: pd.DataFrame) -> Iterator[Scenario
         return {"counts": counts.assign(deaths=(counts["deaths"] + added.fillna(0)).clip(0))}
 
     x69 = [("X69", "pesticide", 1), ("X69", "other_poisoning", -1)]
-    yield Scenario("x69", "Every suicide coded X69 is by pesticide", recoded(*x69))
+    yield Scenario(
+        "x69",
+        "Every suicide coded X69 is by pesticide, and the model carries that to other countries",
+        recoded(*x69),
+    )
     every = recoded(*x69, ("pesticide", "pesticide", 1), ("X48", "pesticide", 1))
-    yield Scenario("x69_y18_x48", "Every death coded X69, Y18 or X48 is a pesticide suicide", every)
+    yield Scenario("x69_y18_x48", "The same for every death coded X69, Y18 or X48", every)
     undetermined = recoded(*((method, method, 1) for method in UNDETERMINED))
     yield Scenario("undetermined", "Every death of undetermined intent is a suicide", undetermined)
 
@@ -151,28 +157,23 @@ def _india(evidence: Evidence) -> Iterator[Scenario]:
             f"{share:.0%} of those are by pesticide, as in its verbal autopsies"
         )
         yield Scenario("india_undercount", change, {}, share)
-    rows = evidence.study_rows.copy()
-    police = (rows["iso3"] == "IND") & (rows["source_type"] == "police")
-    moved = rows["share"].where(police & (rows["group"] == _OTHER_POISONS), 0) / 2
-    if records and moved.any():
-        study = [rows[name] for name in ("place", "first_year", "last_year", "sex", "added")]
-        gained = moved.groupby(study, dropna=False).transform("sum")
-        rows["share"] += gained.where(police & (rows["group"] == _PESTICIDE), 0) - moved
-        change = "Half of the other poisonings in India's police records are by pesticide"
-        yield Scenario("india_other_poison", change, {"study_rows": rows})
+    if any(map(choices.has_other_poison, records)):
+        most = max(evidence.assumptions.india_other_poison)
+        for name, share, part in (
+            ("as_recorded", 0, "None"),
+            ("other_poison", most, f"{most:.0%}"),
+        ):
+            change = f"{part} of the other poisonings in India's police records are by pesticide"
+            settled = replace(evidence.assumptions, india_other_poison=[share])
+            yield Scenario(f"india_{name}", change, {"assumptions": settled})
 
 
 def _china(evidence: Evidence) -> Iterator[Scenario]:
-    """Carry the trend of China's sample registration forward, in all of its studies."""
-    rows = evidence.study_rows
-    series = rows[(rows["iso3"] == "CHN") & (rows["source_type"] == "sample registration")]
-    series = series[(series["group"] == _PESTICIDE) & (series["sex"] == "both")]
-    series = series[series["share"].between(0, 1, "neither")].dropna(subset="last_year")
-    years = (series["first_year"] + series["last_year"]) / 2
-    if years.nunique() > 1 and any(record.iso3 == "CHN" for record in evidence.studies):
-        slope = np.polyfit(years, np.log(series["share"] / (1 - series["share"])), 1)[0]
-        change = f"China's trend of {years.min():.0f}–{years.max():.0f} has continued"
-        yield Scenario("china_decline", change, {"pesticide_trends": {"CHN": float(slope)}})
+    if year := choices.china_last_year(evidence, evidence.records(HEADLINE)):
+        for name, continues, verb in (("decline", True, "continued"), ("level", False, "stopped")):
+            settled = replace(evidence.assumptions, china_trend_continues=[continues])
+            change = f"The trend in China {verb} after {year}"
+            yield Scenario(f"china_{name}", change, {"assumptions": settled})
 
 
 def _priors(assumed: Assumptions) -> Iterator[tuple[str, str, Assumptions]]:
@@ -195,6 +196,8 @@ def _priors(assumed: Assumptions) -> Iterator[tuple[str, str, Assumptions]]:
         )
     steep = {name: replace(kind, lean=kind.lean * 3) for name, kind in kinds}
     yield "lean_triple", "Mortuaries over-sample poisoning three times as much", vary(sources=steep)
-    yield "drift_double", "Mixes change twice as fast", vary(drift=assumed.drift * 2)
+    yield "no_trend", "Countries share no trend beyond their covariates'", vary(trend=0.0)
+    together = vary(apart=[], one_method=math.inf)
+    yield "none_apart", "The Gulf states inform their neighbours, as other states do", together
     missing = vary(missing=assumed.missing * 2, weak=assumed.weak * 2)
     yield "missing_double", "Unrecorded suicides differ twice as much from recorded ones", missing

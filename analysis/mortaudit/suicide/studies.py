@@ -12,11 +12,11 @@ from mortaudit.core.years import Window
 from mortaudit.inference.composition.tree import Tally
 from mortaudit.suicide.assumptions import Assumptions
 from mortaudit.suicide.partition import partition
-from mortaudit.suicide.records import SEXES, Record, years_before
-from mortaudit.suicide.tree import METHODS, PESTICIDE_SPLIT, POISON_SPLITS, SPLITS, TREE
+from mortaudit.suicide.records import SEXES, Record, years_from
+from mortaudit.suicide.tree import METHODS, POISON_SPLITS, SPLITS, TREE
 
 USED, NATIONAL, UNDATED = "used", "national", "not stated"
-MAX_STUDIES = 200
+MAX_STUDIES = 300
 _SAME_FIGURE = 0.005
 _SERIES = ["iso3", "source_type", "place"]
 _COLUMNS = [*_SERIES, "years", "suicides", "groups", "use", "status", "citation", "added"]
@@ -38,9 +38,10 @@ class Study:
     tallies: Mapping[str, Tally]
     rows: pd.DataFrame
 
-    def age(self, window: Window, assumptions: Assumptions) -> float:
-        """Years from its middle to the window."""
-        return years_before(np.mean(self.years or assumptions.undated_year).item(), window)
+    def each_year(self, assumptions: Assumptions) -> range:
+        """The years in which its deaths are taken to be."""
+        first, last = self.years or (assumptions.undated_year,) * 2
+        return range(first, last + 1)
 
     def overlaps(self, years: Window | None) -> bool:
         """Whether it may hold deaths of those years. An undated study may hold any."""
@@ -48,14 +49,11 @@ class Study:
             years[0] <= self.years[1] and self.years[0] <= years[1]
         )
 
-    def record(self, window: Window, assumptions: Assumptions, trend: float = 0.0) -> Record:
-        """The study as the model reads it, if pesticide's log-odds change by ``trend`` a year."""
+    def record(self, assumptions: Assumptions) -> Record:
+        """The study as the model reads it."""
         iso3, source, place = self.series
         kind = assumptions.sources[source]
         none = np.zeros((SPLITS, 2))
-        age = self.age(window, assumptions)
-        lean = kind.lean * np.isin(np.arange(SPLITS), POISON_SPLITS)
-        lean[PESTICIDE_SPLIT] -= trend * age
         return Record(
             iso3=iso3,
             source=source,
@@ -63,8 +61,9 @@ class Study:
             sides=np.stack([self.tallies[s].sides() if s in self.tallies else none for s in SEXES]),
             tally=self.tallies["all"],
             noise=float(np.hypot(kind.noise, assumptions.local if place else 0)),
-            age=age,
-            lean=lean,
+            own_noise=assumptions.report_noise,
+            years=self.each_year(assumptions),
+            lean=kind.lean * np.isin(np.arange(SPLITS), POISON_SPLITS),
         )
 
 
@@ -92,8 +91,9 @@ def uses(
 
     def priority(study: Study) -> tuple:
         tally = next(iter(study.tallies.values()))
-        age, added = abs(study.age(window, assumptions)), study.rows["added"].any()
-        return not study.years, age, not added, -len(tally.deaths), -tally.deaths.sum()
+        distance = years_from(np.mean(study.each_year(assumptions)).item(), window)
+        added = study.rows["added"].any()
+        return not study.years, distance, not added, -len(tally.deaths), -tally.deaths.sum()
 
     found: dict[Study, str] = {}
     for study in sorted(studies, key=priority):
@@ -107,9 +107,6 @@ def uses(
             ),
             "overlaps another report of the same deaths": any(
                 study.overlaps(rival.years) for rival in rivals
-            ),
-            "its series has years nearer the window": bool(
-                rivals and study.age(window, assumptions)
             ),
         }
         found[study] = next((reason for reason, holds in reasons.items() if holds), USED)

@@ -19,17 +19,17 @@ from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import SEED, TAILS, Result
 from mortaudit.core.words import counted, listing, period
 from mortaudit.core.years import Window, Years
-from mortaudit.inference.composition.regression import SAMPLING
+from mortaudit.inference.composition.sizes import SAMPLING
 from mortaudit.inference.sampling import Settings
 from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset
 from mortaudit.suicide import holdouts
-from mortaudit.suicide.baselines import FEWEST_DEATHS
 from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
 from mortaudit.suicide.evidence import Evidence
 from mortaudit.suicide.holdouts import HOLDOUTS, Fold
 from mortaudit.suicide.methods import gather_evidence, open_data
 from mortaudit.suicide.records import Record
+from mortaudit.suicide.registration import FEWEST_DEATHS
 from mortaudit.suicide.tree import METHODS
 
 if TYPE_CHECKING:
@@ -45,8 +45,11 @@ class Validation(Result):
 
     The table has a row for each ``holdout`` and ``model``. ``tv_error`` is the mean over
     ``countries`` of half the summed absolute error of the shares, with its ``standard_error``.
-    ``coverage_90`` is the share of counts within their 90% predictive interval, and ``width_90``
-    that interval's mean width as a share. ``tv_error`` scores the posterior means that `methods`
+    ``crps`` is a proper score of the whole prediction, on the same scale. ``coverage_90`` is the
+    share of counts within their 90% predictive interval, with its standard ``coverage_error``, and
+    ``width_90`` that interval's mean width as a share. The hold-out ``study`` is also given as
+    ``study_national`` and ``study_local``.
+    ``tv_error`` scores the posterior means that `methods`
     gives, and ``tv_error_of_medians`` the medians, which do not add up and so are not published.
 
     Attributes:
@@ -107,7 +110,8 @@ def validate(
         years: The window to score. By default, the release's last three years.
         holdout: ``country`` hides each reporting state in turn, ``region`` each WHO region,
             ``agricultural`` the most agricultural fifth of the states, and ``study`` each country
-            with outside studies. ``all`` runs the four. ``investigations`` scores the correction
+            with outside studies. ``forecast`` hides the last 8 or 16 years of a state's data.
+            ``all`` runs the five. ``investigations`` scores the correction
             of causes instead, on each Brazilian state, and takes no other argument.
         release: A stored release. By default, the one that reports use.
         source: Your own deaths, in place of the store.
@@ -125,6 +129,10 @@ def validate(
     estimate = Estimate(gather_evidence(data, years), sampling)
     evidence, scored = estimate.evidence, scored_records(estimate.evidence, data)
     folds = [f for f in holdouts.folds(evidence, scored) if holdout in (f.holdout, "all")]
+    if not folds and holdout == "forecast":
+        raise InputError(
+            f"No state has national data {holdouts.LEADS[0]} years apart; run `fetch`."
+        )
     if not folds:
         raise InputError(
             f"{data.name} has too few states with {FEWEST_DEATHS} suicides of specified method in "
@@ -153,14 +161,21 @@ def scored_records(evidence: Evidence, data: Dataset) -> list[Record]:
 
 def scores(cells: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The tables of a `Validation`. Each country counts once, however many studies it has."""
-    measures = ["tv_error", "coverage_90", "width_90", "tv_error_of_medians"]
+    measures = ["tv_error", "crps", "coverage_90", "width_90", "tv_error_of_medians"]
+    studied = cells[cells["holdout"] == "study"]
+    apart = studied.assign(holdout=np.where(studied["local"], "study_local", "study_national"))
+    order = list(holdouts.TITLES).index
+    cells = pd.concat([cells, apart]).sort_values(
+        "holdout", key=lambda names: names.map(order), kind="stable"
+    )
     cells = cells.assign(bias=cells["predicted"] - cells["observed"])
-    by_record = cells.groupby([*_KEYS, "iso3", "record"], sort=False)[measures].mean()
+    by_record = cells.groupby([*_KEYS, "iso3", "fold", "record"], sort=False)[measures].mean()
     by_country = by_record.groupby([*_KEYS, "iso3"], sort=False).mean()
     grouped = by_country.groupby(_KEYS, sort=False)
     table = grouped.mean()
     table.insert(0, "countries", grouped.size())
     table.insert(2, "standard_error", grouped["tv_error"].sem())
+    table.insert(5, "coverage_error", grouped["coverage_90"].sem())
     by_method = (
         cells[cells["method"].isin(METHODS) & cells["model"].isin(MODELS)]
         .groupby([*_KEYS, "method"], sort=False)
@@ -178,8 +193,10 @@ def scores(cells: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _run(estimate: Estimate, folds: list[Fold]) -> Parts:
     each = progress.bar(folds, label=f"Holding out by {folds[0].holdout}", unit="fold")
-    cells = [holdouts.score(fold, holdouts.without(estimate, fold.hidden)) for fold in each]
-    return {"cells": pd.concat(cells, ignore_index=True)}
+    cells = {
+        n: holdouts.score(fold, holdouts.without(estimate, fold)) for n, fold in enumerate(each)
+    }
+    return {"cells": pd.concat(cells, names=["fold"]).reset_index("fold").reset_index(drop=True)}
 
 
 def _comparisons(errors: pd.Series) -> pd.DataFrame:

@@ -4,20 +4,45 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mortaudit.core import progress
-from mortaudit.inference.composition import regression, sites
-from mortaudit.inference.composition.regression import Posterior, Prior, Problem
-from mortaudit.inference.composition.tree import Tally, Tree
+from mortaudit.inference.composition import regression, sites, sizes
+from mortaudit.inference.composition.observations import Observations, Sites, Weighed
+from mortaudit.inference.composition.regression import Posterior, Problem, Reading
+from mortaudit.inference.composition.tree import Tree
 from mortaudit.inference.sampling import Settings
 
+DRIFT_SPREAD = 0.5
+"""The standard deviation of the prior on the logarithm of the drift's size."""
 _TYPICAL_Z = 0.65
 """The ``z`` at which an effect's variance is its prior mean."""
-_NO_EVIDENCE = 1e6
+_DRIFT_Z = np.linspace(-3.6, 3.6, 7)
+_LEAST_INFORMATION = 1e-4
+
+
+class Prior(NamedTuple):
+    """On the log-odds at every split.
+
+    Attributes:
+        effect_scale: The scale of the effects' sizes.
+        intercept: The standard deviation of the level that all units share.
+        drift: The median size of a unit's own change over time.
+    """
+
+    effect_scale: float
+    intercept: float
+    drift: float = 0.0
+
+
+class Alternative(NamedTuple):
+    """Another way to read the records: a further lean ``[record, split]``, and their design."""
+
+    lean: np.ndarray
+    design: np.ndarray
 
 
 @cache
@@ -42,9 +67,11 @@ class Composition:
     Attributes:
         tree: The categories and their splits.
         regions: Indexed by the units to estimate: groups of them that are missing together.
-        kernels: By effect, the covariance ``[unit, unit]`` that it has at size 1.
+        kernels: By effect, the covariance ``[term, term]`` that it has at size 1. The units'
+            log-odds are the first terms. Any others, such as a trend, are shared.
         totals: Each unit's events in all categories, ``[unit]`` or ``[draw, unit]``.
         prior: On the log-odds at every split.
+        fixed: The covariance ``[term, term]`` of any effects whose sizes are given.
     """
 
     tree: Tree
@@ -52,34 +79,22 @@ class Composition:
     kernels: Mapping[str, np.ndarray]
     totals: np.ndarray
     prior: Prior
+    fixed: np.ndarray | float = 0.0
 
     @cached_property
     def stacked_kernels(self) -> np.ndarray:
-        """``[effect, unit, unit]``."""
+        """``[effect, term, term]``."""
         return np.stack(list(self.kernels.values()))
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """The covariance ``[term, term]`` that the level and the fixed effects give."""
+        is_unit = np.arange(self.stacked_kernels.shape[1]) < len(self.regions)
+        return self.prior.intercept**2 * np.outer(is_unit, is_unit) + self.fixed
 
     def overall(self, shares: np.ndarray) -> np.ndarray:
         """The mix of all units together, ``[draw, category]``, from ``[draw, unit, category]``."""
         return np.vecmat(self.totals, shares) / self.totals.sum(axis=-1, keepdims=True)
-
-
-@dataclass(frozen=True, eq=False)
-class Observations:
-    """Records of some units' counts. A unit may have several.
-
-    Attributes:
-        units: The position of each record's unit.
-        tallies: Each record's counts, as it groups them.
-        sides: Its counts ``[record, split, side]``; zero at the splits that it does not count.
-        lean: The error expected in its log-odds, ``[record, split]``.
-        error: The covariance ``[record, record]`` of the other errors, sampling aside.
-    """
-
-    units: np.ndarray
-    tallies: Sequence[Tally]
-    sides: np.ndarray
-    lean: np.ndarray
-    error: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +110,11 @@ class Fitted:
 
         It is found within this fit's own evidence, so a validation never scores what set it.
         """
-        region = self.composition.regions.to_numpy(str)
-        return np.maximum(1, [s.surprise(region[s.problem.units]) for s in self.splits])
+        region = self.composition.regions.reset_index(drop=True)
+        hidden = (region.reindex(s.problem.measured, fill_value="") for s in self.splits)
+        return np.maximum(
+            1, [s.surprise(h.to_numpy(str)) for s, h in zip(self.splits, hidden, strict=True)]
+        )
 
     @_one_thread()
     def logits(
@@ -106,8 +124,11 @@ class Fitted:
         extrapolated: np.ndarray,
         targets: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Joint draws ``[draw, target, split]``, widened for the targets that are extrapolated."""
-        targets = np.arange(len(self.composition.regions)) if targets is None else targets
+        """Joint draws ``[draw, target, split]``, widened for the targets that are extrapolated.
+
+        The targets are positions among the terms; by default, the first of them.
+        """
+        targets = np.arange(len(extrapolated)) if targets is None else targets
         draws = [
             split.draw(targets, count, rng, np.where(extrapolated, widen, 1.0))
             for split, widen in zip(self.splits, self.widening, strict=True)
@@ -116,33 +137,62 @@ class Fitted:
 
 
 @_one_thread()
-def level_problems(composition: Composition, seen: Observations) -> list[Problem]:
-    """The evidence at each split on the units' log-odds."""
-    prior, kernel = composition.prior, composition.stacked_kernels.sum(axis=0)
+def level_problems(
+    composition: Composition, seen: Observations, alternatives: Sequence[Alternative] = ()
+) -> list[Problem]:
+    """The evidence at each split on the log-odds, with the drift that the records show."""
+    prior = composition.prior
     typical = regression.sizes_of(np.array(_TYPICAL_Z), prior.effect_scale) ** 2
-    covariance = prior.intercept**2 + typical * kernel[np.ix_(seen.units, seen.units)] + seen.error
-    evidence = sites.level_sites(seen.sides, seen.tallies, seen.lean, covariance)
-    return problems(composition, seen.units, evidence, seen.error, prior)
+    covariance = composition.known + typical * composition.stacked_kernels.sum(axis=0)
+    drift = np.full(len(composition.tree.splits), prior.drift)
+    evidence = sites.level_sites(seen, covariance, drift)
+    if prior.drift:
+        drift = _learned(seen, evidence, covariance, drift)
+    return problems(composition, seen, evidence, drift, alternatives)
 
 
+def _learned(
+    seen: Observations, evidence: Sites, covariance: np.ndarray, median: np.ndarray
+) -> np.ndarray:
+    """The drift's size at each split: the root of its posterior mean square."""
+    from scipy.interpolate import CubicSpline
+
+    tried = (Weighed(seen, evidence, median * np.exp(DRIFT_SPREAD * z)) for z in _DRIFT_Z)
+    z = np.linspace(_DRIFT_Z[0], _DRIFT_Z[-1], 145)
+    density = CubicSpline(_DRIFT_Z, [one.log_likelihood(covariance) for one in tried])(z).T
+    weights = np.exp(density - density.max(axis=1, keepdims=True) - z**2 / 2)
+    return median * np.sqrt(weights @ np.exp(2 * DRIFT_SPREAD * z) / weights.sum(axis=1))
+
+
+@_one_thread()
 def problems(
     composition: Composition,
-    units: np.ndarray,
-    evidence: sites.Sites,
-    error: np.ndarray,
-    prior: Prior,
+    seen: Observations,
+    evidence: Sites,
+    drift: np.ndarray,
+    alternatives: Sequence[Alternative] = (),
 ) -> list[Problem]:
-    """A regression for each split, on the records that bear on it."""
-    by_split = []
-    for value, precision in zip(evidence.value, evidence.precision, strict=True):
-        used = precision > 0
-        if used.any():
-            noise = error[np.ix_(used, used)] + np.diag(1 / precision[used])
-            rows = units[used], value[used], noise
-        else:  # The sampler needs a row; this one leaves the prior as it is.
-            rows = units[:1], np.zeros(1), np.full((1, 1), _NO_EVIDENCE)
+    """A regression for each split, on the terms that its records measure."""
+    weighed = [
+        Weighed(seen, evidence._replace(value=evidence.value - lean.T), drift, design)
+        for lean, design in alternatives or [Alternative(0 * seen.lean, seen.design)]
+    ]
+    readings, by_split = [one.least_squares() for one in weighed], []
+    for split, information in enumerate(np.einsum("sii->si", weighed[0].information)):
+        # The sampler needs a row; one with no information leaves the prior as it is.
+        used = information >= min(_LEAST_INFORMATION, information.max())
         by_split.append(
-            Problem(tuple(composition.kernels), composition.stacked_kernels, *rows, prior)
+            Problem(
+                effects=tuple(composition.kernels),
+                kernels=composition.stacked_kernels,
+                effect_scale=composition.prior.effect_scale,
+                known=composition.known,
+                measured=seen.terms[used],
+                readings=[
+                    Reading(v[split, used], e[split][np.ix_(used, used)]) for v, e in readings
+                ],
+                drift=drift[split],
+            )
         )
     return by_split
 
@@ -151,7 +201,7 @@ def problems(
 def fit(
     composition: Composition,
     by_split: Sequence[Problem],
-    sampling: Settings = regression.SAMPLING,
+    sampling: Settings = sizes.SAMPLING,
     near: Fitted | None = None,
     cache: bool = True,
 ) -> Fitted:
@@ -159,7 +209,7 @@ def fit(
     starts = near.splits if near else [None] * len(by_split)
     pairs = list(zip(by_split, starts, strict=True))
     splits = [
-        regression.posterior(problem, sampling, start, cache)
+        sizes.posterior(problem, sampling, start, cache)
         for problem, start in (pairs if near else progress.bar(pairs, label="Fitting splits"))
     ]
     return Fitted(composition, tuple(splits))

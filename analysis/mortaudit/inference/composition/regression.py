@@ -1,32 +1,24 @@
 """The hierarchical regression at one split, with its Gaussian effects integrated out.
 
-NUTS sees only the effects' sizes. Given those, every unit's log-odds is Gaussian and
-is drawn exactly.
+Only the effects' sizes need sampling. Given those, every unit's log-odds is Gaussian and is drawn
+exactly.
 """
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mortaudit.inference.sampling import Diagnostics, Sampler, Settings
+from mortaudit.inference.noise import BATCHES
+from mortaudit.inference.sampling import Diagnostics
 
-if TYPE_CHECKING:
-    import pymc as pm
-
-SAMPLING = Settings(draws=1000, tune=200, chains=2, target_accept=0.85)
 SPREAD = 1.5
 """An effect's size is ``scale * softplus(SPREAD * z)`` for a standard normal ``z``. That is close
 to a half-normal, and has no long tail towards zero for the sampler to explore."""
-MAX_PARETO_K = 0.7
-"""Above this, importance weights are unreliable (Vehtari et al., JMLR 2024)."""
-MIN_REWEIGHTED_DRAWS = 100
-
-_POOL = 600
-_MOMENT_MATCHES = 8
+_SIZES_IN_A_BATCH = 12
+_AT_ONCE = 20
 
 
 def sizes_of(z: np.ndarray, scale: float) -> np.ndarray:
@@ -34,31 +26,11 @@ def sizes_of(z: np.ndarray, scale: float) -> np.ndarray:
     return scale * np.logaddexp(0, SPREAD * z)
 
 
-@cache
-def sampler(effects: tuple[str, ...]) -> Sampler:
-    """The sampler of one split. Its data are placeholders, so one compilation serves every fit."""
+class Reading(NamedTuple):
+    """The value of each measured term, and the covariance of their errors."""
 
-    def collapsed() -> pm.Model:
-        import pymc as pm
-        import pytensor.tensor as pt
-
-        with pm.Model(coords={"effect": effects}) as model:
-            kernels = pm.Data("kernels", np.zeros((len(effects), 4)))
-            known = pm.Data("known", np.eye(2))
-            raw_size = pm.Normal("raw_size", dims="effect")
-            variances = pt.softplus(SPREAD * raw_size) ** 2
-            covariance = known + (variances @ kernels).reshape(known.shape)
-            pm.MvNormal("evidence", 0, cov=covariance, observed=pm.Data("value", np.zeros(2)))
-        return model
-
-    return Sampler("composition", collapsed, effects, SAMPLING)
-
-
-class Prior(NamedTuple):
-    """The scale of the effects' sizes, and the standard deviation of the level that all share."""
-
-    effect_scale: float
-    intercept: float
+    value: np.ndarray
+    error: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,40 +39,49 @@ class Problem:
 
     Attributes:
         effects: Their names.
-        kernels: ``[effect, unit, unit]``, for all units.
-        units: The position of each record's unit.
-        value: Each record's log-odds.
-        error: The covariance of their errors.
-        prior: On the log-odds.
+        kernels: ``[effect, term, term]``, for all terms.
+        effect_scale: The scale of the prior on the effects' sizes.
+        known: The covariance ``[term, term]`` of the effects whose sizes are not learned.
+        measured: The positions of the terms on which there is evidence.
+        readings: Ways to read that evidence, which get equal parts of the draws. The sizes are
+            learned from the first.
+        drift: The size of the units' change over time, for which the errors allow.
     """
 
     effects: tuple[str, ...]
     kernels: np.ndarray
-    units: np.ndarray
-    value: np.ndarray
-    error: np.ndarray
-    prior: Prior
+    effect_scale: float
+    known: np.ndarray
+    measured: np.ndarray
+    readings: Sequence[Reading]
+    drift: float = 0.0
 
     @cached_property
     def data(self) -> dict[str, np.ndarray]:
-        """The values of the model's ``pm.Data``."""
-        kernels = self.kernels[:, self.units[:, None], self.units] * self.prior.effect_scale**2
-        known = self.error + self.prior.intercept**2
-        return {"kernels": kernels.reshape(len(kernels), -1), "known": known, "value": self.value}
+        """All that the sizes' posterior depends on, as the values of a model's ``pm.Data``."""
+        at, (value, error) = self.measured, self.readings[0]
+        kernels = self.kernels[:, at[:, None], at] * self.effect_scale**2
+        known = error + self.known[np.ix_(at, at)]
+        return {"kernels": kernels.reshape(len(kernels), -1), "known": known, "value": value}
 
     def covariance(self, z: np.ndarray) -> np.ndarray:
-        """The covariance of the records' values, for each ``z``."""
-        effects = sizes_of(z, 1.0) ** 2 @ self.data["kernels"]
-        return effects.reshape(*z.shape[:-1], *self.error.shape) + self.data["known"]
+        """The covariance of the measured terms' values, for each ``z``."""
+        known = self.data["known"]
+        effects = (sizes_of(z, 1.0) ** 2 @ self.data["kernels"]).reshape(
+            *z.shape[:-1], *known.shape
+        )
+        effects += known
+        return effects
 
     def log_posterior(self, z: np.ndarray) -> np.ndarray:
         """The log density of each ``z``, up to a constant."""
-        densities = []
-        for batch in np.array_split(z, max(1, len(z) // 20)):
-            for covariance in self.covariance(batch):
-                factor, whitened = _whiten(covariance, self.value)
-                densities.append(-whitened @ whitened / 2 - np.log(factor.diagonal()).sum())
-        return np.array(densities) - (z**2).sum(axis=1) / 2
+        diagonals, whitened = np.empty((2, len(z), len(self.measured)))
+        for start in range(0, len(z), _AT_ONCE):
+            for row, covariance in enumerate(self.covariance(z[start : start + _AT_ONCE]), start):
+                factor, whitened[row] = _whiten(covariance, self.data["value"])
+                diagonals[row] = factor.diagonal()
+        squares = np.vecdot(whitened, whitened) + np.vecdot(z, z)
+        return -squares / 2 - np.log(diagonals).sum(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,104 +91,68 @@ class Posterior:
     Attributes:
         problem: The evidence.
         z: ``[draw, effect]``: see `SPREAD`.
+        log_density: That of the posterior from which each was drawn, up to a constant.
         weights: Equal after sampling, and importance weights after reweighting.
-        diagnostics: Of the sampler's run that gave the draws.
-        pareto_k: Of the importance weights; None after sampling.
-        sampled: The posterior that the draws came from, if not this one.
-        picked: How many of the draws a prediction is spread over.
+        by: ``importance sampling``, ``NUTS`` or ``reweighting``.
+        diagnostics: Of the run that gave the draws.
+        pareto_k: Of the last importance weights; NaN after NUTS.
     """
 
     problem: Problem
     z: np.ndarray
+    log_density: np.ndarray
     weights: np.ndarray
+    by: str
     diagnostics: Diagnostics
-    pareto_k: float | None = None
-    sampled: Posterior | None = None
-    picked: int = 200
-
-    @cached_property
-    def log_posterior(self) -> np.ndarray:
-        """At each draw."""
-        return self.problem.log_posterior(self.z)
+    pareto_k: float
 
     def draw(
         self, targets: np.ndarray, count: int, rng: np.random.Generator, widen: Any = 1.0
     ) -> np.ndarray:
-        """Joint draws ``[draw, target]`` of units' log-odds, each spread ``widen`` times wider."""
-        problem, records = self.problem, len(self.problem.value)
-        everyone = np.concatenate([problem.units, targets])
+        """Joint draws ``[draw, target]`` of terms, each spread ``widen`` times wider.
+
+        Each of the `BATCHES` runs of draws rests on other draws of the sizes, so their scatter is
+        the simulation's noise. A draw's position gives its reading, the same at every split.
+        """
+        problem, readings = self.problem, self.problem.readings
+        measured, everyone = len(problem.measured), np.concatenate([problem.measured, targets])
         kernels = problem.kernels[:, everyone[:, None], everyone].reshape(len(problem.effects), -1)
-        known = problem.prior.intercept**2 + 1e-8 * np.eye(len(everyone))
-        known[:records, :records] += problem.error
-        steps = (np.arange(self.picked) + 0.5) / self.picked
-        variances = (
-            sizes_of(
-                self.z[np.searchsorted(self.weights.cumsum(), steps)], problem.prior.effect_scale
-            )
-            ** 2
+        known = problem.known[np.ix_(everyone, everyone)] + 1e-8 * np.eye(len(everyone))
+        each = -(-_SIZES_IN_A_BATCH // len(readings))
+        shape = BATCHES, each, len(readings)
+        picks = np.searchsorted(
+            self.weights.cumsum(), (np.arange(np.prod(shape)) + 0.5) / np.prod(shape)
         )
-        normal = rng.standard_normal((len(steps), -(-count // len(steps)), len(targets)))
-        draws = []
-        for start in range(0, len(steps), 10):
-            batch = (variances[start : start + 10] @ kernels).reshape(-1, *known.shape) + known
-            for covariance, noise in zip(batch, normal[start:], strict=False):
-                factor, whitened = _whiten(covariance, problem.value)
-                spread = noise @ factor[records:, records:].T
-                draws.append(factor[records:, :records] @ whitened + widen * spread)
+        variances = (
+            sizes_of(self.z[picks], problem.effect_scale).reshape(BATCHES, -1, len(kernels)) ** 2
+        )
+        draws = rng.standard_normal((*shape, -(-count // np.prod(shape)), len(targets)))
+        for batch, noises in zip(variances, draws, strict=True):
+            covariances = (batch @ kernels).reshape(each, len(readings), *known.shape)
+            for at in np.ndindex(each, len(readings)):
+                (value, error), covariance = readings[at[1]], covariances[at]
+                covariance += known
+                covariance[:measured, :measured] += error
+                factor, whitened = _whiten(covariance, value)
+                spread = noises[at] @ factor[measured:, measured:].T
+                noises[at] = factor[measured:, :measured] @ whitened + widen * spread
+        draws = draws.swapaxes(2, 3).reshape(BATCHES, -1, len(readings), len(targets))
         # Shuffled, so that no two splits pair their sizes in the same way.
-        return rng.permutation(np.concatenate(draws))[:count]
+        draws = rng.permutation(draws, axis=1).reshape(BATCHES, -1, len(targets))
+        return draws[:, : -(-count // BATCHES)].reshape(-1, len(targets))[:count]
 
     def surprise(self, groups: np.ndarray) -> float:
-        """The root mean square z-score of the records, each predicted without its whole group."""
+        """The root mean square z-score of the measured terms, each predicted without its group.
+
+        A term whose group is empty is never hidden.
+        """
         inverse = np.linalg.inv(self.problem.covariance(self.weights @ self.z))
-        weighted, squares = inverse @ self.problem.value, []
-        for group in np.unique(groups):
+        weighted, squares = inverse @ self.problem.data["value"], []
+        for group in np.unique(groups[groups != ""]):
             inside = groups == group
             covariance = np.linalg.inv(inverse[np.ix_(inside, inside)])
             squares.extend((covariance @ weighted[inside]) ** 2 / covariance.diagonal())
-        return float(np.sqrt(np.mean(squares)))
-
-
-def posterior(
-    problem: Problem, settings: Settings, near: Posterior | None = None, cache: bool = True
-) -> Posterior:
-    """The posterior of ``problem``: by reweighting ``near`` if that is reliable, else by NUTS."""
-    if near is not None and (reweighted := _reweight(near.sampled or near, problem)):
-        return reweighted
-    fit = sampler(problem.effects).fit(problem.data, settings=settings, cache=cache)
-    z = fit["raw_size"][np.unique(np.linspace(0, len(fit["raw_size"]) - 1, _POOL).astype(int))]
-    return Posterior(problem, z, np.full(len(z), 1 / len(z)), fit.diagnostics)
-
-
-def _reweight(near: Posterior, problem: Problem) -> Posterior | None:
-    """Pareto-smoothed importance sampling, with moment matching (Paananen et al. 2021).
-
-    While the weights are unreliable, the draws are shifted and stretched towards their weighted
-    moments. An affine map's Jacobian is constant, so it drops out of the weights.
-    """
-    from arviz_stats.base import array_stats
-
-    z = near.z
-    for _ in range(_MOMENT_MATCHES + 1):
-        log_ratio = problem.log_posterior(z) - near.log_posterior
-        if np.ptp(log_ratio) < 1e-6:  # The same posterior, and no tail to fit.
-            return Posterior(problem, z, near.weights, near.diagnostics, 0.0, near)
-        # psislw expects the log-likelihood of what is left out, so it negates its argument.
-        log_weights, pareto_k = array_stats.psislw(-log_ratio)
-        weights = _normalised(log_weights)
-        if pareto_k <= MAX_PARETO_K and 1 / (weights @ weights) >= MIN_REWEIGHTED_DRAWS:
-            return Posterior(problem, z, weights, near.diagnostics, float(pareto_k), near)
-        # Moments that rest on a few draws would be noise, so take a shorter step.
-        while 1 / (weights @ weights) < MIN_REWEIGHTED_DRAWS:
-            weights = _normalised(log_ratio := 0.8 * log_ratio)
-        mean = weights @ z
-        z = mean + (z - z.mean(axis=0)) * np.sqrt(weights @ (z - mean) ** 2) / z.std(axis=0)
-    return None
-
-
-def _normalised(log_weights: np.ndarray) -> np.ndarray:
-    weights = np.exp(log_weights - log_weights.max())
-    return weights / weights.sum()
+        return float(np.sqrt(np.mean(squares or 1)))
 
 
 def _whiten(covariance: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

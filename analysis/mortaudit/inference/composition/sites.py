@@ -5,13 +5,12 @@ categories are not, and expectation propagation (Minka 2001) finds the Gaussian 
 the posterior's mean and variance as each of them does.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from mortaudit.inference.composition.observations import Observations, Sites, Weighed
 from mortaudit.inference.composition.tree import Tally
 from mortaudit.inference.sampling import FitRefusedError
 
@@ -19,20 +18,14 @@ MAX_SWEEPS = 60
 TOLERANCE = 0.01
 """Sweeps end once no record's posterior mean or spread moves by this share of its spread."""
 _TEMPERED_SWEEPS = 4
+_ADAPTING_SWEEPS = 4
+"""After these, a proposal's points stay put. It could otherwise swing between two for ever."""
 _DAMPING = 0.7
-_GRID = np.linspace(-6, 6, 49)
+_GRID = np.linspace(-6, 6, 25)
 _LEAST_PRECISION = 0.02
 """As a share of the cavity's. A site that would widen the posterior only shifts it."""
 _LARGEST_TALLY = 300
 """Importance sampling needs a likelihood with some width; a source's noise is wider still."""
-
-
-@dataclass(frozen=True, eq=False)
-class Sites:
-    """Gaussian evidence ``[split, record]``. A precision of zero is no evidence."""
-
-    value: np.ndarray
-    precision: np.ndarray
 
 
 class _Normal(NamedTuple):
@@ -40,32 +33,29 @@ class _Normal(NamedTuple):
     variance: np.ndarray
 
 
-def level_sites(
-    sides: np.ndarray, tallies: Sequence[Tally], lean: np.ndarray, covariance: np.ndarray
-) -> Sites:
-    """Each record's evidence on its unit's log-odds, less its lean.
+def level_sites(seen: Observations, prior: np.ndarray, drift: np.ndarray) -> Sites:
+    """Each record's evidence on the log-odds that it measures, less its lean.
 
     Args:
-        sides: Counts ``[record, split, side]``.
-        tallies: Each record's counts by group, for the splits that they entangle.
-        lean: The error expected in the log-odds, ``[record, split]``.
-        covariance: ``[record, record]``: a prior covariance of the log-odds that the records
-            measure. It only sets where each likelihood is approximated.
+        seen: The records.
+        prior: A covariance ``[term, term]``, which only sets where each likelihood is approximated.
+        drift: Its size at each split, for the same purpose.
 
     Raises:
         FitRefusedError: If the sweeps do not converge.
     """
-    (first, second), lean = sides.T, lean.T  # From here, every array is [split, record].
+    (first, second), lean = seen.sides.T, seen.lean.T  # From here, every array is [split, record].
     counted = first + second > 0
     # A site is held in its natural parameters: precision, and precision times mean.
     precision = counted / (1 / (first + 0.5) + 1 / (second + 0.5))
     weighted_mean = precision * (np.log((first + 0.5) / (second + 0.5)) - lean)
     proposals = {
-        row: _Proposal(tally) for row, tally in enumerate(tallies) if tally.entangled.any()
+        row: _Proposal(tally) for row, tally in enumerate(seen.tallies) if tally.entangled.any()
     }
 
     for sweep in range(MAX_SWEEPS):
-        cavity = _cavities(covariance, precision, weighted_mean)
+        sites = Sites(weighted_mean / np.where(precision > 0, precision, 1), precision)
+        cavity = _Normal(*Weighed(seen, sites, drift).cavities(prior))
         variance = 1 / (1 / cavity.variance + precision)
         current = _Normal(
             variance * (cavity.mean / cavity.variance + weighted_mean) + lean, variance
@@ -108,14 +98,6 @@ def contrast_sites(sides: np.ndarray) -> Sites:
     return Sites(other - reference, informed / (1 / cells).sum(axis=(0, 1)))
 
 
-def _cavities(covariance: np.ndarray, precision: np.ndarray, weighted_mean: np.ndarray) -> _Normal:
-    """What each record measures, given all the other records: ``[split, record]``."""
-    floored = np.maximum(precision, 1e-7)
-    inverse = np.linalg.inv(covariance + np.eye(len(covariance)) / floored[:, None])
-    value, diagonal = weighted_mean / floored, np.einsum("sii->si", inverse)
-    return _Normal(value - np.matvec(inverse, value) / diagonal, 1 / diagonal - 1 / floored)
-
-
 def _times_binomial(
     cavity: _Normal, first: np.ndarray, second: np.ndarray, current: _Normal
 ) -> _Normal:
@@ -136,34 +118,36 @@ class _Proposal:
         self.tally = tally
         self.splits = np.flatnonzero(tally.entangled)
         self.last: tuple[np.ndarray, np.ndarray] | None = None
-        self.step = 2.0
+        self.full_sweeps = 0
 
     def moments(self, cavity: _Normal, size: float) -> _Normal:
         """The moments ``[split]`` of the cavity times the likelihood of at most ``size`` deaths."""
+        if self.full_sweeps < _ADAPTING_SWEEPS:
+            self.points, self.log_ratio = self._proposed(cavity, size)
+        points = self.points
+        log_weight = self.log_ratio - (points - cavity.mean) ** 2 @ (0.5 / cavity.variance)
+        weight = np.exp(log_weight - log_weight.max())
+        weight /= weight.sum()
+        mean = weight @ points
+        covariance = (weight * (points - mean).T) @ (points - mean)
+        self.last, self.full_sweeps = (
+            (mean, covariance),
+            self.full_sweeps + (size == _LARGEST_TALLY),
+        )
+        return _Normal(mean, np.maximum(np.diag(covariance), 1 / size))
+
+    def _proposed(self, cavity: _Normal, size: float) -> tuple[np.ndarray, np.ndarray]:
+        """Points ``[point, split]``, and the log of their likelihood over their density."""
         tree, widths = self.tally.tree, np.diag(cavity.variance)
         mean, covariance = self.last or (cavity.mean, widths)
-        normal = _normal_points(len(tree.splits))[:, : len(self.splits)]  # [point, split]
+        normal = _normal_points(len(tree.splits))[:, : len(self.splits)]
         points = mean + normal @ np.linalg.cholesky(1.5 * covariance + 0.02 * widths).T
         # The other splits factor out of the likelihood, so any value will do for them.
         logits = np.zeros((len(points), len(tree.splits)))
         logits[:, self.splits] = points
         deaths = self.tally.deaths * min(1, size / self.tally.deaths.sum())
-        log_weight = np.log(tree.shares_of(logits) @ self.tally.groups.T) @ deaths
-        log_weight += (normal**2 - (points - cavity.mean) ** 2 / cavity.variance).sum(axis=1) / 2
-        weight = np.exp(log_weight - log_weight.max())
-        weight /= weight.sum()
-        mean = weight @ points
-        covariance = (weight * (points - mean).T) @ (points - mean)
-        if size < _LARGEST_TALLY or self.last is None:
-            self.last = mean, covariance
-        else:  # In full steps it can swing between two proposals for ever, so they shrink.
-            self.step /= 2
-            old_mean, old_covariance = self.last
-            self.last = (
-                old_mean + self.step * (mean - old_mean),
-                old_covariance + self.step * (covariance - old_covariance),
-            )
-        return _Normal(mean, np.maximum(np.diag(covariance), 1 / size))
+        likelihood = np.log(tree.shares_of(logits) @ self.tally.groups.T) @ deaths
+        return points, likelihood + np.vecdot(normal, normal) / 2
 
 
 @cache

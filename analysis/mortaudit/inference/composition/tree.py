@@ -70,7 +70,7 @@ class Tree:
             contrasts: Log odds ratios of the subgroup against the rest, ``[..., split]``.
             overall: The subgroup's share of all categories together, ``[...]``.
         """
-        fractions = [np.broadcast_to(overall, logits.shape[:-1])] * len(self.categories)
+        fractions = [overall + np.zeros(logits.shape[:-1])] * len(self.categories)
         for split, (first, second) in enumerate(self.sides):
             share = 1 / (1 + np.exp(-np.clip(logits[..., split], -_LARGEST_LOGIT, _LARGEST_LOGIT)))
             ratio, in_both = np.exp(contrasts[..., split]), fractions[first.argmax()]
@@ -105,13 +105,18 @@ class Tally:
     @property
     def entangled(self) -> np.ndarray:
         """For each split, whether the tally bears on it only together with others."""
+        if len(self.groups) == len(self.tree.categories):
+            return np.zeros(len(self.tree.splits), bool)
         touched = (self.tree.sides.any(axis=1)[:, None] & self.groups).any(axis=-1).sum(axis=1)
         return ~self.counted & (touched > 1)
 
+    def spread(self) -> np.ndarray:
+        """Deaths ``[category]``, with each group's divided equally among its categories."""
+        return (self.deaths / self.groups.sum(axis=1)) @ self.groups
+
     def sides(self) -> np.ndarray:
         """Deaths ``[split, side]``; zero at the splits that are not counted."""
-        spread = (self.deaths / self.groups.sum(axis=1)) @ self.groups
-        return self.tree.split_counts(spread) * self.counted[:, None]
+        return self.tree.split_counts(self.spread()) * self.counted[:, None]
 
     @property
     def _cut(self) -> np.ndarray:

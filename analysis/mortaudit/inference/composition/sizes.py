@@ -1,0 +1,153 @@
+"""The posterior of one split's effect sizes, by the cheapest route that proves reliable.
+
+The routes are reweighting a like posterior, adaptive importance sampling, and NUTS. Importance
+weights are Pareto-smoothed, and judged by their tail (Vehtari et al., JMLR 2024).
+"""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mortaudit.core.cache import Parts, cached
+from mortaudit.inference.composition.regression import SPREAD, Posterior, Problem
+from mortaudit.inference.sampling import MIN_EFFECTIVE_DRAWS, Diagnostics, Sampler, Settings
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+SAMPLING = Settings(draws=1000, tune=200, chains=2, target_accept=0.85)
+MAX_PARETO_K = 0.7
+"""Above this, importance weights are unreliable."""
+MIN_REWEIGHTED_DRAWS = 150
+
+_KEPT = 600
+_ROUND, _ROUNDS = 500, 12
+"""The draws in each round that adapts the proposal, and the most such rounds."""
+_ADAPTING_DRAWS = 100
+_FINAL_ROUNDS = 6
+_DEGREES = 12
+"""Of the Student's t that proposes sizes, whose tails are heavier than the posterior's."""
+
+
+def posterior(
+    problem: Problem, settings: Settings, near: Posterior | None = None, cache: bool = True
+) -> Posterior:
+    """The posterior of ``problem``, from the draws of ``near`` where that is reliable."""
+    if near is not None and (reweighted := _reweighted(near, problem)):
+        return reweighted
+
+    def compute() -> Parts:
+        return _by_importance(problem, settings) or by_nuts(problem, settings)
+
+    parts = cached("composition", [problem.data, settings], compute) if cache else compute()
+    diagnostics, weights = (
+        Diagnostics(**parts.pop("diagnostics")),
+        np.full(len(parts["z"]), 1 / len(parts["z"])),
+    )
+    return Posterior(problem, weights=weights, diagnostics=diagnostics, **parts)
+
+
+def _reweighted(near: Posterior, problem: Problem) -> Posterior | None:
+    log_ratio = problem.log_posterior(near.z) - near.log_density
+    if np.ptp(log_ratio) < 1e-4:  # The same posterior, and no tail to fit.
+        return replace(near, problem=problem)
+    weights, pareto_k = _smoothed(log_ratio)
+    if pareto_k > MAX_PARETO_K or _effective(weights) < MIN_REWEIGHTED_DRAWS:
+        return None
+    return replace(near, problem=problem, weights=weights, by="reweighting", pareto_k=pareto_k)
+
+
+def _by_importance(problem: Problem, settings: Settings) -> Parts | None:
+    """Fit a proposal to the weighted draws, round by round from the prior, and then sample it."""
+    rng, effects = np.random.default_rng([settings.seed, *b"sizes"]), len(problem.effects)
+    mean, covariance = np.zeros(effects), np.eye(effects)
+
+    def proposed(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Draws, their log posterior, and their log importance ratio."""
+        t = rng.standard_normal((count, effects))
+        t *= np.sqrt(_DEGREES / rng.chisquare(_DEGREES, (count, 1)))
+        z = mean + t @ np.linalg.cholesky(covariance).T
+        density = problem.log_posterior(z)
+        return z, density, density + (_DEGREES + effects) / 2 * np.log1p(np.vecdot(t, t) / _DEGREES)
+
+    for _ in range(_ROUNDS):
+        z, _, log_ratio = proposed(_ROUND)
+        tempering = 1.0
+        # Moments that rest on a few draws would be noise, so take a shorter step.
+        while _effective(weights := _normalised(tempering * log_ratio)) < _ADAPTING_DRAWS:
+            tempering *= 0.8
+        mean = weights @ z
+        covariance = (covariance + 2 * (weights * (z - mean).T) @ (z - mean)) / 3
+        if tempering == 1:
+            break
+    else:
+        return None
+    rounds = []
+    for _ in range(_FINAL_ROUNDS):
+        rounds.append(proposed(settings.draws * settings.chains))
+        z, density, log_ratio = map(np.concatenate, zip(*rounds, strict=True))
+        weights, pareto_k = _smoothed(log_ratio)
+        if pareto_k <= MAX_PARETO_K and _effective(weights) >= MIN_EFFECTIVE_DRAWS:
+            kept = np.searchsorted(weights.cumsum(), (np.arange(_KEPT) + rng.random()) / _KEPT)
+            return {
+                "z": z[kept],
+                "log_density": density[kept],
+                "by": "importance sampling",
+                "diagnostics": asdict(Diagnostics(0, np.nan, _effective(weights), len(z))),
+                "pareto_k": pareto_k,
+            }
+    return None
+
+
+def by_nuts(problem: Problem, settings: Settings) -> Parts:
+    """The fields of a posterior, from NUTS."""
+    fit = _sampler(problem.effects).fit(problem.data, settings=settings, cache=False)
+    z = fit["raw_size"][np.unique(np.linspace(0, len(fit["raw_size"]) - 1, _KEPT).astype(int))]
+    return {
+        "z": z,
+        "log_density": problem.log_posterior(z),
+        "by": "NUTS",
+        "diagnostics": asdict(fit.diagnostics),
+        "pareto_k": np.nan,
+    }
+
+
+@cache
+def _sampler(effects: tuple[str, ...]) -> Sampler:
+    """Its data are placeholders, so one compilation serves every fit."""
+
+    def collapsed() -> pm.Model:
+        import pymc as pm
+        import pytensor.tensor as pt
+
+        with pm.Model(coords={"effect": effects}) as model:
+            kernels = pm.Data("kernels", np.zeros((len(effects), 4)))
+            known = pm.Data("known", np.eye(2))
+            raw_size = pm.Normal("raw_size", dims="effect")
+            variances = pt.softplus(SPREAD * raw_size) ** 2
+            covariance = known + (variances @ kernels).reshape(known.shape)
+            pm.MvNormal("evidence", 0, cov=covariance, observed=pm.Data("value", np.zeros(2)))
+        return model
+
+    return Sampler("composition", collapsed, effects, SAMPLING)
+
+
+def _smoothed(log_ratio: np.ndarray) -> tuple[np.ndarray, float]:
+    from arviz_stats.base import array_stats
+
+    # psislw expects the log-likelihood of what is left out, so it negates its argument.
+    log_weights, pareto_k = array_stats.psislw(-log_ratio)
+    return _normalised(log_weights), float(pareto_k)
+
+
+def _normalised(log_weights: np.ndarray) -> np.ndarray:
+    weights = np.exp(log_weights - log_weights.max())
+    return weights / weights.sum()
+
+
+def _effective(weights: np.ndarray) -> float:
+    return float(1 / (weights @ weights))
