@@ -11,7 +11,6 @@ from mortaudit.sources.releases import bundled_summary
 from mortaudit.suicide import holdouts, model
 from mortaudit.suicide.estimate import HEADLINE, Estimate
 from mortaudit.suicide.methods import gather_evidence
-from mortaudit.suicide.records import error_covariance
 from mortaudit.suicide.states import EFFECTS
 from mortaudit.suicide.tree import SPLITS, TREE
 from mortaudit.suicide.validation import scored_records
@@ -19,7 +18,17 @@ from timing import Comparison
 
 FOLDS_TIMED = 3
 JITTER = 0.02
-"""Two years of one series share all their error, which alone would be a singular covariance."""
+"""A record with no error of its own would give a singular covariance."""
+
+
+def plain_terms(estimate, records):
+    """The design, and the records' errors ``[split, record, record]`` at the learned drift."""
+    seen = model.observations(estimate.evidence, records)
+    drift = np.array([p.drift for p in model.level(estimate.world, estimate.evidence, records)])
+    error = np.tile(JITTER**2 * np.eye(len(records)), (SPLITS, 1, 1))
+    for at, own, change in seen.blocks:
+        error[:, at[:, None], at] += own + drift[:, None, None] ** 2 * change
+    return seen.design, error
 
 
 def plain_model(estimate, records):
@@ -32,17 +41,17 @@ def plain_model(estimate, records):
     import pytensor.tensor as pt
 
     assumed = estimate.evidence.assumptions
-    at = estimate.evidence.states.index.get_indexer([record.iso3 for record in records])
-    kernels = estimate.world.stacked_kernels[:, at[:, None], at]
-    known = assumed.intercept**2 + error_covariance(records, assumed) + JITTER**2 * np.eye(len(at))
-    groups, deaths = np.zeros((len(at), 8, 8)), np.zeros((len(at), 8))
+    design, error = plain_terms(estimate, records)
+    kernels = design @ estimate.world.stacked_kernels @ design.T
+    known = design @ estimate.world.known @ design.T + error
+    groups, deaths = np.zeros((len(records), 8, 8)), np.zeros((len(records), 8))
     for row, record in enumerate(records):
         groups[row, : len(record.tally.deaths)] = record.tally.groups
         deaths[row, : len(record.tally.deaths)] = record.tally.deaths
     with pm.Model() as plain:
         z = pm.Normal("z", shape=(SPLITS, len(EFFECTS)))
-        sizes = assumed.effect_scale * pt.softplus(regression.SPREAD * z)
-        measured = pm.MvNormal("measured", 0, cov=known + pt.tensordot(sizes**2, kernels, 1))
+        size = assumed.effect_scale * pt.softplus(regression.SPREAD * z)
+        measured = pm.MvNormal("measured", 0, cov=known + pt.tensordot(size**2, kernels, 1))
         logits = measured.T + np.stack([record.lean for record in records])
         first, second = TREE.sides[:, 0] * 1.0, TREE.sides[:, 1] * 1.0
         shares = pt.exp(-pt.softplus(-logits) @ first - pt.softplus(logits) @ second)
@@ -54,16 +63,17 @@ def plain_model(estimate, records):
 def plain_shares(estimate, records, posterior, rng):
     """Draws ``[draw, state, method]`` from the plain model's, by Gaussian conditioning."""
     assumed = estimate.evidence.assumptions
-    at = estimate.evidence.states.index.get_indexer([record.iso3 for record in records])
-    error = error_covariance(records, assumed) + JITTER**2 * np.eye(len(at))
+    design, error = plain_terms(estimate, records)
     z, measured = (np.concatenate(posterior[name].to_numpy()) for name in ("z", "measured"))
     logits = np.empty((len(z), len(estimate.evidence.states), SPLITS))
     for draw, split in np.ndindex(len(z), SPLITS):
-        sizes = regression.sizes_of(z[draw, split], assumed.effect_scale)
-        prior = assumed.intercept**2 + np.tensordot(sizes**2, estimate.world.stacked_kernels, 1)
-        gain = np.linalg.solve(prior[np.ix_(at, at)] + error, prior[at]).T
-        mean, left = gain @ measured[draw, split], prior - gain @ prior[at]
-        logits[draw, :, split] = rng.multivariate_normal(mean, left, method="cholesky")
+        size = regression.sizes_of(z[draw, split], assumed.effect_scale)
+        prior = estimate.world.known + np.tensordot(size**2, estimate.world.stacked_kernels, 1)
+        gain = np.linalg.solve(design @ prior @ design.T + error[split], design @ prior).T
+        mean, left = gain @ measured[draw, split], prior - gain @ design @ prior
+        logits[draw, :, split] = rng.multivariate_normal(mean, left, check_valid="ignore")[
+            : logits.shape[1]
+        ]
     return TREE.shares_of(logits)
 
 
@@ -76,12 +86,12 @@ def sample_plainly(estimate, records, draws, **options):
 
 def fresh_score(estimate, fold):
     """A fold scored by sampling its models anew."""
-    training = holdouts.without(estimate, fold.hidden)
+    training = holdouts.without(estimate, fold)
     return holdouts.score(fold, Estimate(training.evidence, estimate.sampling), [HEADLINE])
 
 
 def reweighted_score(estimate, fold):
-    return holdouts.score(fold, holdouts.without(estimate, fold.hidden), [HEADLINE])
+    return holdouts.score(fold, holdouts.without(estimate, fold), [HEADLINE])
 
 
 def timed(work):
@@ -93,13 +103,10 @@ def run(scratch):
     data = bundled_summary()
     estimate = Estimate(gather_evidence(data))
     evidence = estimate.evidence
-    _ = regression.sampler(EFFECTS).compiled  # Neither side is charged for compiling.
 
     # On all the records, the plain model takes over two seconds for each draw.
-    world, records = estimate.world, evidence.records(HEADLINE)[::4]
-    fitted, seconds = timed(
-        lambda: fit(world, model.problems(world, records, evidence.assumptions))
-    )
+    world, records = estimate.world, evidence.records(HEADLINE)[::8]
+    fitted, seconds = timed(lambda: fit(world, model.level(world, evidence, records)))
     effective = min(split.diagnostics.effective_draws for split in fitted.splits)
     trace = sample_plainly(estimate, records, 400, tune=400, nuts_sampler="pymc")
     plain = diagnose({"z": trace["posterior"]["z"].to_numpy()}, 0).effective_draws

@@ -11,6 +11,9 @@ HOLDOUTS = {
     "region": "Each region",
     "agricultural": "The most agricultural fifth",
     "study": "Each study's country",
+    "study_national": "Its national sources",
+    "study_local": "Its local sources",
+    "forecast": "Later years",
 }
 PREDICTORS = {
     "naive": "`naive`",
@@ -43,7 +46,10 @@ def suicide():
             row("`full`, by its medians", scored, "full", "{tv_error_of_medians:.3f}"),
             row("`full` less the regression", paired, "regression", difference),
             row("`full` less `naive`", paired, "naive", difference),
+            row("CRPS of `full`", scored, "full", "{crps:.3f}"),
+            row("CRPS of the regression", scored, "regression", "{crps:.3f}"),
             row("Coverage of `full`'s 90% intervals", scored, "full", "{coverage_90:.0%}"),
+            row("Its standard error", scored, "full", "{coverage_error:.0%}"),
             row("Their mean width", scored, "full", "{width_90:.0%}"),
         ],
     )

@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import block_diag
+from scipy.stats import multivariate_normal
 
 from mortaudit import FitRefusedError
 from mortaudit.inference.composition import model, sites
-from mortaudit.inference.composition.regression import Prior
+from mortaudit.inference.composition.model import Prior
+from mortaudit.inference.composition.observations import Block, Observations, Sites, Weighed
 from mortaudit.inference.composition.tree import Tally, Tree
 
 TREE = Tree(
@@ -27,7 +30,8 @@ def districts(count, rng):
     tallies[-1] = Tally(TREE, walking_or_not, walking_or_not @ tallies[-1].deaths)
     sides = np.stack([tally.sides() for tally in tallies])
     error = 0.05**2 * np.eye(len(units))
-    return roads, truth, model.Observations(units, tallies, sides, np.zeros((len(units), 2)), error)
+    blocks, lean = [Block(units, error, 0 * error)], np.zeros((len(units), 2))
+    return roads, truth, Observations(np.eye(count)[units], tallies, sides, lean, blocks)
 
 
 def shares(roads, seen, rng):
@@ -62,6 +66,37 @@ def test_the_readable_model_has_the_same_posterior():
     assert spread[:5] == pytest.approx(1, abs=0.25)
     # The splits are fitted apart, which widens a share that a record gives only across two of them.
     assert spread[5, 0] > 1.5 and spread.min() > 0.7
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_reduction_to_terms_loses_nothing(seed):
+    """Against the dense Gaussian formulas, on two blocks of records and a term that they share."""
+    rng = np.random.default_rng(seed)
+
+    def covariance(size):
+        return (root := rng.normal(size=(size, size))) @ root.T
+
+    design = np.column_stack([np.eye(2).repeat(4, axis=0), rng.normal(size=8)])
+    blocks = [Block(np.arange(4) + start, covariance(4), covariance(4)) for start in (0, 4)]
+    value, precision, prior = rng.normal(size=8), rng.uniform(1, 9, 8), covariance(3)
+    weighed = Weighed(
+        Observations(design, [], None, None, blocks),
+        Sites(value[None], precision[None]),
+        np.array([0.5]),
+    )
+    whole = design @ prior @ design.T + np.diag(1 / precision)
+    whole += block_diag(*(block.error + block.drift / 4 for block in blocks))
+
+    (reduced,), (error,) = weighed.least_squares()
+    exact = prior @ design.T @ np.linalg.solve(whole, value)
+    assert prior @ np.linalg.solve(prior + error, reduced) == pytest.approx(exact, abs=1e-3)
+    constant = 4 * np.log(2 * np.pi)
+    assert weighed.log_likelihood(prior) - constant == pytest.approx(
+        multivariate_normal(cov=whole).logpdf(value)
+    )
+    gain = np.linalg.solve(whole[1:, 1:], whole[0, 1:])
+    left_out = gain @ value[1:], whole[0, 0] - gain @ whole[0, 1:] - 1 / precision[0]
+    assert [part[0, 0] for part in weighed.cavities(prior)] == pytest.approx(left_out)
 
 
 def test_sweeps_that_do_not_converge_are_refused(monkeypatch):

@@ -1,12 +1,14 @@
 """What becomes evidence, and for how much it counts."""
 
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 import pytest
 
-from mortaudit.suicide import exposure, registration, studies
-from mortaudit.suicide.records import error_covariance
-from mortaudit.suicide.states import member_states
+from mortaudit.suicide import change, exposure, studies
+from mortaudit.suicide.assumptions import default_assumptions
+from mortaudit.suicide.records import source_errors
+from mortaudit.suicide.states import covariate_history, member_states
 from mortaudit.suicide.tree import POISON_SPLITS
 
 COUNTS = np.array([30, 100, 50, 500, 40, 150, 70, 60])
@@ -22,22 +24,53 @@ def uses(evidence):
     return studies.describe(evidence.study_uses).set_index("years").use.to_dict()
 
 
-def test_years_in_the_window_add_up():
-    pooled = registration.pool_years({2021: COUNTS, 2023: COUNTS}, (2021, 2023), 0.15)
-    assert pooled[0].tolist() == [60, 1940]
+def test_a_record_measures_its_state_with_the_change_since_its_years(make_evidence):
+    evidence = make_evidence({("FIN", year, "male"): COUNTS for year in (2002, 2021, 2022, 2023)})
+    design = change.design(evidence.registrations, evidence.apart, evidence.window)
+    assert (design[:, :194] == (evidence.states.index == "FIN")).all()
+    assert design[:, -1] == pytest.approx([-2, -0.1, 0, 0.1])
+    finland, latest = covariate_history().urban["FIN"], covariate_history().urban[:, 2023]
+    gap = (finland[2002] - finland.loc[2021:2023].mean()) / latest.std()
+    assert design[0, 195] == pytest.approx(gap)
+    assert design[1:, 194:].sum(axis=0) == pytest.approx(0, abs=1e-9)
 
 
-@pytest.mark.parametrize("year", [2011, 2033])
-def test_a_distant_year_keeps_its_share_and_gains_the_variance_of_the_drift(year):
-    first, second = registration.pool_years({year: COUNTS}, (2021, 2023), 0.15)[0]
-    assert first / (first + second) == pytest.approx(0.03)
-    assert 1 / first + 1 / second == pytest.approx(1 / 30 + 1 / 970 + 10 * 0.15**2)
+def test_drift_grows_with_the_years_and_averages_to_nothing_in_the_window(make_evidence):
+    records = make_evidence(
+        {("FIN", year, "male"): COUNTS for year in (2012, 2017, 2021)}
+    ).registrations
+    _, drift = change.covariances(records, (2021, 2021), default_assumptions())
+    assert drift.diagonal() == pytest.approx([27, 8, 0])
+    assert drift[0, 1] == pytest.approx((27 + 8 - 5**1.5) / 2)
+    whole = replace(records[0], years=[2021, 2022, 2023])
+    assert np.ravel(
+        change.covariances([whole], (2021, 2023), default_assumptions())
+    ) == pytest.approx(0)
 
 
-def test_a_large_state_is_not_pulled_towards_its_past():
-    years = dict.fromkeys(range(2000, 2021), 50 * COUNTS[::-1]) | {2021: 50 * COUNTS}
-    first, second = registration.pool_years(years, (2021, 2023), 0.15)[1]
-    assert first / (first + second) == pytest.approx(150 / 970, abs=0.002)
+def test_a_missing_covariate_is_marked_and_no_pesticide_use_is_zero():
+    states = member_states((2021, 2023))
+    assert covariate_history().pesticide_use.min() > 0
+    assert (
+        states.imputed[["PAK", "TZA", "MLI", "NER", "COG", "COM"]]
+        .str.contains("pesticide_use (peers)", regex=False)
+        .all()
+    )
+    assert states.imputed["DEU"] == "firearms (2017), pesticide_use (2019)"
+    assert member_states((2016, 2018)).imputed["DEU"] == ""
+
+
+def test_a_study_informs_only_the_groups_that_it_gives_alone(make_evidence):
+    states = member_states().loc[["FIN", "KEN", "PAK"]].assign(suicides=[1000, 3000, 6000])
+    rows = [
+        study(method="hanging"),
+        study(method="poisoning_all"),
+        study(iso3="KEN", national="no"),
+    ]
+    evidence = make_evidence(FINLAND, rows, states)
+    shares = exposure.rests_on(evidence).set_index(["method", "basis"]).world_share
+    assert shares["pesticide"].tolist() == pytest.approx([0.1, 0, 0.3, 0.6])
+    assert shares["hanging"].tolist() == pytest.approx([0.1, 0.6, 0, 0.3])
 
 
 def test_missing_methods_weaken_a_record_and_do_not_change_its_shares(make_evidence):
@@ -80,18 +113,18 @@ def test_all_poisoning_keeps_what_pesticide_leaves(make_evidence):
     assert sizes == pytest.approx({1: 30, 2: 20, 5: 40})
 
 
-def test_a_series_counts_its_nearest_years_once(make_evidence):
+def test_a_series_counts_each_of_its_years_once(make_evidence):
     spans = [(2022, 2022), (2021, 2021), (2015, 2015), (2010, 2021), (None, None)]
     found = uses(make_evidence(FINLAND, [study(first_year=a, last_year=b) for a, b in spans]))
-    assert [years for years, use in found.items() if use == "used"] == ["2021", "2022"]
-    assert "nearer" in found["2015"]
+    assert [years for years, use in found.items() if use == "used"] == ["2015", "2021", "2022"]
     assert "overlaps" in found["2010–2021"]
     assert "overlaps" in found["not stated"]
 
 
 def test_two_years_of_a_series_do_not_average_away_its_error(make_evidence):
     evidence = make_evidence(FINLAND, [study(), study(first_year=2021, last_year=2021)])
-    assert error_covariance(evidence.studies, evidence.assumptions) == pytest.approx(0.125)
+    errors = source_errors(evidence.studies, evidence.assumptions)
+    assert errors == pytest.approx(0.125 + 0.01 * np.eye(2))
 
 
 @pytest.mark.parametrize(
@@ -107,13 +140,10 @@ def test_why_a_study_is_left_out(make_evidence, changes, use):
     assert list(uses(make_evidence(FINLAND, [study(**changes)])).values()) == [use]
 
 
-def test_old_and_local_studies_count_for_less(make_evidence):
-    rows = [study(), study(iso3="NPL", first_year=2001, last_year=2001)]
-    evidence = make_evidence(FINLAND, [*rows, study(iso3="VNM", national="no")])
-    variances = error_covariance(evidence.studies, evidence.assumptions).diagonal()
-    found = pd.Series(variances, [record.iso3 for record in evidence.studies])
-    expected = {"PAK": 0.125, "NPL": 0.125 + 20 * 0.15**2, "VNM": 0.125 + 0.8**2}
-    assert found.to_dict() == pytest.approx(expected)
+def test_a_local_study_counts_for_less(make_evidence):
+    evidence = make_evidence(FINLAND, [study(), study(iso3="VNM", national="no")])
+    errors = source_errors(evidence.studies, evidence.assumptions)
+    assert errors.ravel() == pytest.approx([0.135, 0.0625, 0.0625, 0.135 + 0.8**2])
 
 
 def test_a_mortuary_leans_towards_poisoning_only(make_evidence):

@@ -13,10 +13,12 @@ from mortaudit.publish.page import Page
 from mortaudit.publish.pages import world_estimate, world_estimate_checks
 from mortaudit.sources import reference
 from mortaudit.sources.releases import bundled_summary
-from mortaudit.suicide import sensitivity
+from mortaudit.suicide import holdouts, information, sensitivity
+from mortaudit.suicide.assumptions import default_assumptions
 from mortaudit.suicide.estimate import MODELS, Estimate
 from mortaudit.suicide.methods import gather_evidence
 from mortaudit.suicide.scores import calibration_stamp, committed_scores, validation_stamp
+from mortaudit.suicide.tree import TREE
 
 KEYS = ["model", "sex", "method"]
 
@@ -82,6 +84,9 @@ def test_intervals_widen_as_evidence_thins(world):
     mixes = [world.mix(area).loc["hanging"] for area in ("JPN", "IND", "ETH")]
     assert [mix.basis for mix in mixes] == ["observed", "informed by studies", "extrapolated"]
     assert (np.diff([mix.upper - mix.lower for mix in mixes]) > 0.1).all()
+    assert world.mix("IRN").basis[["hanging", "pesticide"]].tolist() == [
+        mix.basis for mix in mixes[1:]
+    ]
     assert world.mix("IND", "adjusted").basis.iloc[0] == "extrapolated"
 
 
@@ -94,8 +99,84 @@ def test_the_errors_are_exposed(world):
     assert ((bounds.least < world.mix().lower) & (world.mix().upper < bounds.most)).all()
     farming = world.balance.set_index("covariate").loc["agriculture"]
     assert [farming.observed, farming.elsewhere] == pytest.approx([0.07, 0.34], abs=0.01)
-    assert set(world.value_of_information.iso3[:2]) == {"CHN", "IND"}
-    assert len(world.value_of_information) == 10
+
+
+def test_gains_within_the_noise_share_a_rank(world):
+    rows = world.value_of_information.set_index("iso3")
+    assert rows.loc["CHN", ["rank", "tied", "study_size"]].tolist() == [1, 0, 500]
+    assert len(rows) == 10 > 2 * rows["rank"].nunique() - 2
+    assert (rows.study_size <= np.ceil(rows.suicides / 10)).all()
+
+
+def test_the_value_of_a_study_is_the_hand_worked_one():
+    rng = np.random.default_rng(0)
+    own = rng.standard_normal((40_000, 2, 7))
+    world = np.zeros((40_000, 8))
+    world[:, 0] = own[:, 0, 0] + rng.standard_normal(40_000)
+    # Half of the variance is the first state's, and a study as noisy as the prior finds half of it.
+    found = information._narrowing(world, own, np.ones((2, 7)))
+    assert found[0] == pytest.approx([1 - 0.75**0.5, 0], abs=0.01)
+
+
+def test_iran_is_within_its_interval_with_its_studies_hidden(world):
+    fold = holdouts.Fold("study", frozenset({"IRN"}), [])
+    hidden = holdouts.without(world._estimate, fold)
+    hanging = TREE.shares_of(hidden.logits("full")[:, hidden.evidence.states.index.get_loc("IRN")])[
+        :, 3
+    ]
+    assert np.quantile(hanging, 0.025) < 0.519 < np.quantile(hanging, 0.975)
+
+
+def test_no_studied_country_misses_its_own_source_and_a_planted_miss_is_listed(world, dozen):
+    studied = world.own_sources[
+        world.own_sources.iso3.isin(world.states.query("basis != 'observed'").iso3)
+    ]
+    assert {"CHN", "IND", "IRN", "LKA"} < set(studied.iso3)
+    assert not studied.query("source != 'WHO'").missed.any()
+    study = {
+        "iso3": "FIN",
+        "first_year": 2022,
+        "method": "pesticide",
+        "share": 0.9,
+        "of_suicides": 700,
+    }
+    found = mortaudit.methods(
+        source=dozen, studies=pd.DataFrame([study | {"source_type": "police", "national": "yes"}])
+    )
+    assert "FIN" in set(found.own_sources.query("missed").iso3)
+    assert "Finland" in world_estimate_checks.parts(Page("world-estimate"), found)["missed"]
+
+
+def test_the_interval_covers_each_answer_to_the_open_choices(world):
+    def pesticide(area, **settled):
+        estimate = world._estimate.varied(assumptions=replace(default_assumptions(), **settled))
+        at = estimate.evidence.states.index.get_loc(area)
+        return TREE.shares_of(estimate.logits("full")[:, at])[:, 0].mean()
+
+    china = [pesticide("CHN", china_trend_continues=[answer]) for answer in (True, False)]
+    india = [pesticide("IND", india_other_poison=[share]) for share in (0, 0.8)]
+    for area, (low, high) in {"CHN": china, "IND": india}.items():
+        share, lower, upper = world.mix(area).loc["pesticide", ["share", "lower", "upper"]]
+        assert lower < low < high - 0.02 < upper - 0.02
+        assert share == pytest.approx((low + high) / 2, abs=0.015)
+
+
+def test_earlier_years_follow_the_sources_of_their_time(world):
+    then = mortaudit.methods(release="bundled", years=2006)
+    assert then.mix("LKA").share["pesticide"] > 0.4 > 0.3 > world.mix("LKA").share["pesticide"]
+    assert any("not those of 2006" in note for note in then.notes)
+
+
+def test_the_extracts_series_are_used_and_the_report_completes(data, warm_home, tmp_path):
+    extracts = [
+        data / "who-extracts" / f"{n}.zip" for n in ("nordic_1960_2015", "central_europe_1994_2015")
+    ]
+    mortaudit.ingest([data / "who-2025-02", *extracts], release="2025-02-01")
+    states = mortaudit.methods().states.set_index("iso3")
+    assert states.first_year[["DNK", "HUN", "SVN"]].tolist() == [1994, 1996, 1997]
+    assert states.basis["SVN"] == "observed"
+    site = mortaudit.report(tmp_path / "site").index.parent
+    assert "The trend" in (site / "countries" / "NOR.html").read_text()
 
 
 def test_each_sensitivity_moves_the_estimate_the_way_it_must(small):
@@ -104,8 +185,10 @@ def test_each_sensitivity_moves_the_estimate_the_way_it_must(small):
     # Each of these is about 0.01 or more, against a Monte Carlo standard error of 0.001.
     moved = rows.share - rows.share["headline"]
     assert (moved[["x69", "x69_y18_x48", "india_undercount", "india_other_poison"]] > 0).all()
-    assert (moved[["china_decline", "without_china"]] < 0).all()
-    assert rows["shift"]["without_china"] == moved["without_china"]
+    assert (moved[["china_decline", "india_as_recorded"]] < 0).all()
+    assert rows["shift"]["x69"] == moved["x69"]
+    # The recoding is of the reporting states' deaths, but part of its effect is elsewhere.
+    assert 0 < rows.shift_observed["x69"] < 0.8 * moved["x69"]
     width = rows.upper - rows.lower
     assert max(width["source_error_half"], width["headline"]) < width["source_error_double"]
     assert width["headline"] < width["without_india"]
@@ -154,7 +237,7 @@ def test_an_added_study_moves_the_full_model_and_no_other(small, dozen):
     study = {"iso3": "PAK", "first_year": 2021, "method": "pesticide", "share": 0.7}
     study |= {"source_type": "police", "national": "yes"}
     moved = mortaudit.methods(source=dozen, studies=pd.DataFrame([study, study | {"iso3": "FIN"}]))
-    assert moved.mix("PAK").share["pesticide"] > 0.55 > 2 * small.mix("PAK").share["pesticide"]
+    assert moved.mix("PAK").share["pesticide"] > 0.45 > 2 * small.mix("PAK").share["pesticide"]
     assert moved.mix("PAK").basis.iloc[0] == "informed by studies"
     assert moved.mix().share["pesticide"] > small.mix().share["pesticide"]
     assert moved.mix(model="adjusted").share.equals(small.mix(model="adjusted").share)

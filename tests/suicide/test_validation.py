@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
 import bench_suicide
 import mortaudit
@@ -37,6 +38,13 @@ def test_a_hand_worked_score():
     assert found.width_90 == pytest.approx(0.16, abs=0.011)
 
 
+def test_the_crps_is_the_binomials_own():
+    outcomes = np.arange(101)
+    chances = binom.pmf(outcomes, 100, 0.5)
+    exact = chances @ abs(outcomes - 45) - chances @ abs(outcomes[:, None] - outcomes) @ chances / 2
+    assert score(45, 100, 0.5).crps == pytest.approx(exact / 100, rel=0.04)
+
+
 def test_ties_are_split_so_that_a_certain_zero_is_covered_nine_times_in_ten():
     assert score(0, 100, 0.0).coverage_90 == pytest.approx(0.9)
 
@@ -46,9 +54,7 @@ def test_the_simple_baselines_score_as_published_on_the_58_states():
     estimate = Estimate(gather_evidence(data))
     chosen = [fold for fold in folds(estimate.evidence, data) if fold.holdout == "country"]
     names = ["naive", *baselines.BASELINES]
-    cells = pd.concat(
-        holdouts.score(f, holdouts.without(estimate, f.hidden), names) for f in chosen
-    )
+    cells = pd.concat(holdouts.score(f, holdouts.without(estimate, f), names) for f in chosen)
     assert len(chosen) == 58
     errors = cells.groupby("model").tv_error.mean()[names].tolist()
     assert errors == pytest.approx([0.271, 0.255, 0.198, 0.166], abs=0.005)
@@ -58,9 +64,10 @@ def test_a_fold_hides_every_trace_of_its_states(estimate, dozen):
     every = folds(estimate.evidence, dozen)
     assert {fold.holdout for fold in every} == set(holdouts.HOLDOUTS)
     for fold in every:
-        seen = holdouts.without(estimate, fold.hidden).evidence.records("full")
+        seen = holdouts.without(estimate, fold).evidence.records("full")
         assert {record.iso3 for record in fold.answers} <= fold.hidden
-        assert not fold.hidden & {record.iso3 for record in seen}
+        leads = [fold.answers[0].years[0] - r.years[-1] for r in seen if r.iso3 in fold.hidden]
+        assert min(leads) >= 8 if fold.holdout == "forecast" else not leads
 
 
 def test_reweighted_folds_score_as_fresh_fits_do_whatever_was_hidden(estimate, dozen):

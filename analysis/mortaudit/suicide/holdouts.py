@@ -20,8 +20,8 @@ TITLES = {
     "region": "Each region held out",
     "agricultural": "The most agricultural fifth held out",
     "study": "Each study's country held out",
-    "study_national": "The same, against national sources",
-    "study_local": "The same, against local sources",
+    "study_national": "Countries with national studies held out",
+    "study_local": "Countries with local studies held out",
     "forecast": "A country's later years held out",
 }
 HOLDOUTS = ("country", "region", "agricultural", "study", "forecast")

@@ -19,7 +19,7 @@ _PESTICIDE = METHODS.index("pesticide")
 def value_of_information(estimate: Estimate, shares: np.ndarray) -> pd.DataFrame:
     """The states in which a national study would narrow the world's estimate most.
 
-    The study is of `STUDY_SIZE` suicides, or of all within `STUDY_REACH`, and errs as its kind does.
+    The study has `STUDY_SIZE` suicides, or all within `STUDY_REACH`, and errs as its kind does.
     The variance of the world's shares that its result explains, by regression over the draws, is
     what it would remove (Strong et al. 2015), with what it would teach about other states.
     ``narrowing`` is the fall in the standard deviation over all methods. States share a ``rank``

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mortaudit.core.errors import InputError
-from mortaudit.core.words import period
+from mortaudit.core.words import period, periods
 from mortaudit.core.years import Window
 from mortaudit.inference.composition.tree import Tally
 from mortaudit.suicide.assumptions import Assumptions
@@ -130,6 +130,13 @@ def describe(chosen: Mapping[Study, str]) -> pd.DataFrame:
         for study, use in chosen.items()
     ]
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def spanned(each: Collection[str]) -> str:
+    """The ``years`` of several rows of `describe`, as one text."""
+    spans = [[int(year) for year in years.split("–")] for years in each if years != UNDATED]
+    dated = periods(year for span in spans for year in range(span[0], span[-1] + 1))
+    return ", ".join(filter(None, [dated, UNDATED * (UNDATED in set(each))]))
 
 
 def _size(rows: pd.DataFrame) -> float:

@@ -15,7 +15,8 @@ from mortaudit.suicide import plots
 from mortaudit.suicide.areas import WORLD
 from mortaudit.suicide.estimate import HEADLINE, MODELS
 from mortaudit.suicide.evidence import BASES, EXTRAPOLATED, INFORMED, OBSERVED
-from mortaudit.suicide.exposure import STEPS
+from mortaudit.suicide.exposure import FOOTINGS, STEPS
+from mortaudit.suicide.information import STUDY_REACH, STUDY_SIZE
 from mortaudit.suicide.labels import METHOD_TITLES, with_interval
 from mortaudit.suicide.methods import Methods
 from mortaudit.suicide.states import COVARIATES
@@ -53,7 +54,11 @@ def build(estimate: Methods) -> Page:
         unlike=unlike,
         outside=states[states["outside_range"]],
         agriculture=estimate.balance.set_index("covariate").loc["agriculture"],
-        valuable=estimate.value_of_information,
+        valuable=[tier for _, tier in estimate.value_of_information.groupby("rank")],
+        study_size=STUDY_SIZE,
+        study_reach=STUDY_REACH,
+        rests=estimate.rests_on.query("method == 'pesticide'").set_index("basis")["world_share"],
+        rests_on=_rests_on(page, estimate),
         models=_models(page, estimate),
         world=_world(page, estimate),
         steps=_steps(page, estimate),
@@ -253,12 +258,36 @@ def _basis(page: Page, estimate: Methods) -> Markup:
     )
 
 
+def _rests_on(page: Page, estimate: Methods) -> Markup:
+    rows = estimate.rests_on
+    wide = rows.pivot(index="method", columns="basis", values="world_share").loc[
+        list(METHOD_TITLES), list(FOOTINGS)
+    ]
+    cells = wide.map(percent).rename(index=METHOD_TITLES, columns=str.capitalize)
+    columns = {
+        "method": COLUMNS["method"],
+        "basis": "What its share rests on",
+        "states": "The states in which it does",
+        "world_share": "Their share of WHO's estimated suicides",
+    }
+    caption = (
+        "The share of the world's suicides, by what each group's figure rests on in their country"
+    )
+    return page.table(
+        "rests-on",
+        cells.reset_index(names="Group"),
+        caption=caption,
+        data=Download(rows.round(4), columns),
+    )
+
+
 def _overlap(page: Page, estimate: Methods) -> Markup:
     states = estimate.states
     share = percent(states["world_share"][states["unlike"]].sum())
     columns = {
         "iso3": "The country's ISO code",
         **{name: COVARIATES[name] for name in ("gdp", "agriculture")},
+        "imputed": "Each covariate that it lacks for these years, with the year or peers used",
         "basis": "What its estimate chiefly rests on",
     }
     return page.figure(
@@ -302,20 +331,27 @@ def _bounds(page: Page, estimate: Methods) -> Markup:
 
 def _value(page: Page, estimate: Methods) -> Markup:
     rows = estimate.value_of_information
-    text = rows["narrowing"].map(percent)
+    ranks = rows["rank"].astype(str).mask(rows["tied"] > 0, "joint " + rows["rank"].astype(str))
+    text = rows["narrowing"].map(percent) + " (" + ranks + ")"
+    first = rows["name"][rows["rank"] == 1]
     columns = {
         "iso3": "The country's ISO code",
         "name": "Its name",
-        "narrowing": "The expected fall in the uncertainty of the world's shares, if it reported",
+        "study_size": "The suicides that the study is taken to have",
+        "narrowing": "The expected fall in the uncertainty of the world's shares",
         "narrowing_pesticide": "The same for the share involving pesticides",
+        "noise": "The margin of narrowing that is due to the simulation",
+        "rank": "Its place; countries that the simulation cannot tell apart share one",
+        "tied": "How many other countries share that place",
     }
     return page.figure(
         "value",
-        theme.labelled_bars(rows["name"].str.wrap(24), rows["narrowing"], text),
-        title=f"Data from {rows['name'].iloc[0]} would narrow the world's estimate most",
-        subtitle=f"Expected narrowing of the intervals for {period(*estimate.years)}, if one "
-        "country reported in full",
+        theme.labelled_bars(rows["name"].str.wrap(24), rows["narrowing"], text, rows["rank"] == 1),
+        title=f"A study in {first.iloc[0]}{', or one tied with it,' * (len(first) > 1)} would "
+        "narrow the world's estimate most",
+        subtitle=f"Expected narrowing of the intervals for {period(*estimate.years)} from one "
+        "national study, and its rank",
         description=f"Bar chart: {listing(rows['name'] + ' ' + text)}.",
         source=SOURCE,
-        data=Download(rows.round(3), columns),
+        data=Download(rows, columns),
     )

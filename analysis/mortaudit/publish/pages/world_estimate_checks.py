@@ -1,6 +1,7 @@
 """The parts of the world-estimate report that test it: other assumptions, others' work, scores."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -16,15 +17,19 @@ from mortaudit.suicide.holdouts import TITLES
 from mortaudit.suicide.labels import METHOD_TITLES, PREDICTOR_TITLES, with_interval
 from mortaudit.suicide.methods import Methods
 from mortaudit.suicide.scores import Scores, committed_scores
-from mortaudit.suicide.studies import NATIONAL, USED
+from mortaudit.suicide.studies import NATIONAL, USED, spanned
 
 _SCORE_COLUMNS = {
-    "holdout": "What was hidden: each country, each region, the agricultural fifth, or a study's",
+    "holdout": "What was hidden",
     "model": "The predictor",
     "coverage_90": "The share of held-out counts within their 90% predictive interval",
     "width_90": "That interval's mean width, as a share of suicides",
 }
-_SHORT = {"country": "Country", "region": "Region", "agricultural": "Farming", "study": "Study"}
+_SHORT = {"country": "Country", "region": "Region", "agricultural": "Farming"} | {
+    "study_national": "National study",
+    "study_local": "Local study",
+    "forecast": "Forecast",
+}
 
 
 def parts(page: Page, estimate: Methods) -> dict[str, Any]:
@@ -52,6 +57,12 @@ def parts(page: Page, estimate: Methods) -> dict[str, Any]:
             HEADLINE, "level"
         ],
         "assumed": default_assumptions(),
+        "apart": estimate.states["name"][estimate.states["apart"]],
+        "imputed": int(estimate.states["imputed"].str.contains("peers").sum()),
+        "drift": estimate.diagnostics.query(f"model == '{HEADLINE}'")["drift"].dropna(),
+        "x69": None if varied is None else _x69(varied),
+        "checked": estimate.own_sources,
+        "missed": estimate.own_sources["missed"].any() and _missed(page, estimate),
         "source_errors": _source_errors(page),
         "studies": _studies(page, estimate),
         "used": estimate.studies[estimate.studies["use"] == USED],
@@ -77,6 +88,51 @@ def _largest(rows: pd.DataFrame) -> list[str]:
     return list(moved["change"][size + noise >= (size - noise).max()])
 
 
+def _x69(varied: pd.DataFrame) -> dict[str, float] | None:
+    """What the first recoding does to other poisoning, and how much of that is in the data."""
+    shares = varied[varied["method"] == "other_poisoning"].set_index("scenario")
+    if "x69" not in shares.index or not shares["shift"]["x69"] < 0:
+        return None
+    before, after = shares["share"][["headline", "x69"]]
+    return {
+        "before": before,
+        "after": after,
+        "direct": shares["shift_observed"]["x69"] / (after - before),
+    }
+
+
+def _missed(page: Page, estimate: Methods) -> Markup:
+    rows = estimate.own_sources.query("missed")
+    rows = rows.assign(name=rows["iso3"].map(estimate.data.area_name))
+    groups = (
+        listing(METHOD_TITLES[m].lower() for m in group.split("+")) for group in rows["method"]
+    )
+    cells = pd.DataFrame(
+        {
+            "Country": rows["name"],
+            "Source": rows["source"] + ", " + rows["years"],
+            "Group": [group.capitalize() for group in groups],
+            "It found": rows["share"].map(partial(percent, decimals=1)),
+            "Expected": [
+                f"{percent(a, 1)} to {percent(b, 1)}"
+                for a, b in rows[["lower", "upper"]].to_numpy()
+            ],
+        }
+    )
+    columns = {
+        "iso3": "The country's ISO code",
+        "name": "Its name",
+        "source": "WHO, or the kind of study",
+        "years": "The years of death",
+        "method": "The group of methods; + joins those that the source does not tell apart",
+        "share": "Its share in the source",
+        "lower": "The lower end of the 95% range that the model expects of such a source",
+        "upper": "The upper end",
+    }
+    caption = "Where the estimate misses a country's latest national source"
+    return page.table("missed", cells, caption=caption, data=Download(rows, columns))
+
+
 def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
     rows = varied[varied["method"] == "pesticide"].set_index("scenario")
     cells = pd.DataFrame(
@@ -96,6 +152,7 @@ def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
         "lower": "The lower end of the share's 95% interval",
         "upper": "The upper end",
         "shift": "The change from the headline share; empty if it is within the noise",
+        "shift_observed": "The part of the change that arises in the observed states",
         "noise": "The largest change that the simulation's own noise could be expected to give",
     }
     caption = f"The world's share under other assumptions, {period(*estimate.years)}"
@@ -126,20 +183,23 @@ def _comparison(page: Page, estimate: Methods) -> Markup:
 
 
 def _errors(page: Page, scores: Scores) -> Markup:
-    errors = scores.table.pivot(index="holdout", columns="model", values="tv_error")
+    tests = scores.table[scores.table["holdout"] != "study"]  # Its two parts are drawn.
+    errors = tests.pivot(index="holdout", columns="model", values="tv_error")
     wins = int((errors[HEADLINE] < errors["naive"]).sum())
     described = (
         f"{TITLES[row.holdout].lower()}, {PREDICTOR_TITLES[row.model].lower()}, {row.tv_error:.3f}"
-        for row in scores.table[scores.table["model"].isin([HEADLINE, "naive"])].itertuples()
+        for row in tests[tests["model"].isin([HEADLINE, "naive"])].itertuples()
     )
     columns = _SCORE_COLUMNS | {
         "countries": "The countries scored",
         "tv_error": "The mean share of a country's suicides that is put in the wrong group",
         "standard_error": "Its standard error",
+        "crps": "The continuous ranked probability score, which also judges the intervals",
+        "coverage_error": "The standard error of the coverage",
     }
     return page.figure(
         "errors",
-        plots.validation_plot(scores.table),
+        plots.validation_plot(tests),
         title=f"The full model beats the naive one in {wins} of {len(errors)} tests",
         subtitle=f"Mean error on countries that were held out, {period(*scores.years)}. Lower is "
         "better.",
@@ -189,7 +249,7 @@ def _studies(page: Page, estimate: Methods) -> Markup:
         used.groupby(["name", "source_type"], as_index=False)
         .agg(
             scope=("scope", lambda scopes: listing(scopes.unique())),
-            years=("years", lambda years: "; ".join(sorted(years))),
+            years=("years", spanned),
         )
         .set_axis(["Country", "Kind", "Scope", "Years"], axis=1)
     )
