@@ -2,7 +2,7 @@
 project:
   type: website
   render: ["*.qmd"]
-  resources: [charts, data, assets/style.css]
+  resources: [charts, data, assets/style.css, assets/search.js]
 
 website:
-  search: false  # Quarto's own needs a server; the page of countries has one that works from disk.
+  search: false  # Quarto's own needs a server; assets/search.js works from disk.

@@ -1,6 +1,11 @@
-"""Bundle coarse outlines of the countries, in the Equal Earth projection. Run after areas.py."""
+"""Bundle coarse outlines of the countries, in the Equal Earth projection, and their land borders.
+
+Run after areas.py.
+"""
 
 import json
+from collections import defaultdict
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -12,6 +17,9 @@ OUTLINES = "reference/ne_110m_admin_0_countries.geojson"
 CENTRES = "covariates/gapminder_countries.csv"
 # Natural Earth draws these apart from the Member State whose figures include them.
 WITHIN = {"SOL": "SOM", "CYN": "CYP", "SDS": "SSD"}
+# Borders that outlines this coarse lack, and ones that they invent across narrow water.
+SHORT_BORDERS = ["AND ESP", "AND FRA", "ESP MAR", "FRA MCO", "ITA SMR", "NGA TCD"]
+NO_BORDERS = ["CMR NER", "EGY JOR"]
 GRID = 100
 """Points are rounded to this many steps a radian: under two pixels on a page."""
 
@@ -26,15 +34,36 @@ def equal_earth(longitude, latitude):
     return np.round(GRID * np.column_stack([x, y])).astype(int)
 
 
-def rings(folder):
+def polygons(folder):
     for feature in json.loads((folder / OUTLINES).read_text())["features"]:
         code, shape = feature["properties"]["ADM0_A3"], feature["geometry"]
-        polygons = [shape["coordinates"]] if shape["type"] == "Polygon" else shape["coordinates"]
-        for outer, *_ in polygons:
-            points = equal_earth(*np.array(outer).T)
-            moved = np.diff(points, axis=0, prepend=[[999, 999]]).any(axis=1)
-            if code != "ATA" and moved.sum() > 3:
-                yield WITHIN.get(code, code), points[moved]
+        parts = [shape["coordinates"]] if shape["type"] == "Polygon" else shape["coordinates"]
+        yield from ((WITHIN.get(code, code), part) for part in parts)
+
+
+def neighbours(folder):
+    """Member States whose outlines share a point."""
+    members, meeting = set(member_states().iso3), defaultdict(set)
+    for code, polygon in polygons(folder):
+        for longitude, latitude in np.vstack(polygon).round(3):
+            meeting[longitude, latitude].add(code)
+
+    def pairs(groups):
+        return {pair for group in groups for pair in permutations(members.intersection(group), 2)}
+
+    borders = pairs([*meeting.values(), *map(str.split, SHORT_BORDERS)]) - pairs(
+        map(str.split, NO_BORDERS)
+    )
+    table = pd.DataFrame(sorted(borders), columns=["iso3", "neighbours"])
+    return table.groupby("iso3", as_index=False).agg(" ".join)
+
+
+def rings(folder):
+    for code, (outer, *_) in polygons(folder):
+        points = equal_earth(*np.array(outer).T)
+        moved = np.diff(points, axis=0, prepend=[[999, 999]]).any(axis=1)
+        if code != "ATA" and moved.sum() > 3:
+            yield code, points[moved]
 
 
 def outlines(folder):
@@ -58,3 +87,5 @@ if __name__ == "__main__":
     folder = bundle.input_folder(__doc__)
     about = "Projected outlines; a ring of one point marks a state too small to draw"
     bundle.write("world_map.parquet", outlines(folder), folder, [OUTLINES, CENTRES], about)
+    about = "The Member States that share a land border, with a few model-compiled corrections"
+    bundle.write("neighbours.csv", neighbours(folder), folder, [OUTLINES], about)

@@ -12,7 +12,7 @@ from mortaudit.claims.wording import ranged
 from mortaudit.medical_error import certificates
 from mortaudit.medical_error.reanalysis import reanalyse
 from mortaudit.medical_error.scenarios import ADMISSIONS, REVIEWS
-from mortaudit.publish import quarto
+from mortaudit.publish import render
 from mortaudit.publish.page import Page
 from mortaudit.publish.pages import claim, library, medical_error
 from mortaudit.sources import store
@@ -75,7 +75,7 @@ def test_the_report_stands_without_us_certificates(monkeypatch, tmp_path):
 
 def test_the_explorer_answers_the_keyboard_offline(report, tab, tmp_path):
     found = reanalyse()
-    quarto.render_site([report], tmp_path / "site")
+    render.site([report], tmp_path / "site")
     tab.goto((tmp_path / "site/medical-error.html").as_uri())
     shown = tab.locator("#explorer .deaths")
     main = [words(found.route(route)) for route in (ADMISSIONS, REVIEWS)]

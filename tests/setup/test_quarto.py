@@ -9,7 +9,7 @@ import pytest
 from pypdf import PdfReader
 
 import mortaudit as ma
-from mortaudit.publish import quarto
+from mortaudit.publish import quarto, render
 from mortaudit.publish.page import Page
 
 
@@ -41,7 +41,7 @@ def test_a_pdf_is_made_despite_an_old_quarto_on_the_path(tmp_path, monkeypatch, 
     put_on_path(tmp_path, monkeypatch, version)
     title = 'Côte & *100%* "sure"'
     page = Page("brief", standalone=True, pdf=True, title=title, source="Words.\n")
-    text = PdfReader(quarto.render_file(page, tmp_path / "a.pdf")).pages[0].extract_text()
+    text = PdfReader(render.file(page, tmp_path / "a.pdf")).pages[0].extract_text()
     assert text.split("\n")[:2] == [title, "Words."]
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mortaudit import InputError
 from mortaudit.suicide import change, exposure, studies
 from mortaudit.suicide.assumptions import default_assumptions
 from mortaudit.suicide.records import source_errors
@@ -149,3 +150,34 @@ def test_a_local_study_counts_for_less(make_evidence):
 def test_a_mortuary_leans_towards_poisoning_only(make_evidence):
     (record,) = make_evidence(FINLAND, [study(source_type="mortuary series")]).studies
     assert np.flatnonzero(record.lean).tolist() == list(POISON_SPLITS)
+
+
+def test_of_overlapping_reports_the_one_that_fits_the_window_or_adds_a_method_is_kept(
+    make_evidence,
+):
+    spans = [study(first_year=2020, last_year=2022), study(first_year=2021, last_year=2023)]
+    found = uses(make_evidence(FINLAND, [*spans, study(first_year=2014, method="hanging")]))
+    assert [years for years, use in found.items() if use == "used"] == ["2014–2022", "2021–2023"]
+
+
+def test_a_study_does_not_give_way_to_a_nearly_empty_registration(make_evidence):
+    evidence = make_evidence({("PAK", 2022, "male"): [0, 0, 0, 1]}, [study()])
+    assert uses(evidence) == {"2022": "used"}
+
+
+def test_a_study_of_long_ago_gives_no_basis(make_evidence):
+    evidence = make_evidence(FINLAND, [study(first_year=1950, last_year=1950)])
+    assert (len(evidence.studies), evidence.basis("full").PAK) == (1, "extrapolated")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"drift": -1}, {"drift": np.nan}, {"local": "a"}, {"persistence": 2.5}),
+        *({"total_correlation": 2}, {"apart": "SAU"}, {"china_trend_continues": []}),
+        *({"india_other_poison": [1.5]}, {"india_other_poison": 0.5}),
+    ],
+)
+def test_an_impossible_assumption_is_named(change):
+    with pytest.raises(InputError, match=f"^{next(iter(change))} cannot be"):
+        replace(default_assumptions(), **change)

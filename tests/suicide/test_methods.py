@@ -259,6 +259,7 @@ def test_the_command(world, cli):
     [
         ["methods", "--by", "age"],
         ["methods", "--model", "best"],
+        ["methods", "--years", "1900"],
         ["methods", "--country", "HKG"],
         ["methods", "--studies", "nowhere.csv"],
         ["validate", "--holdout", "sex"],

@@ -157,6 +157,20 @@ def test_a_trend_that_the_reporters_share_is_carried_to_an_old_study(make_eviden
         assert found == pytest.approx(mix(np.mean(window))[0], rel=0.15)
 
 
+def test_a_series_of_sums_is_followed_to_its_latest_year(make_evidence):
+    states = member_states().iloc[3::10].assign(suicides=0.0)
+    deaths = {(iso3, 2019, "male"): 2000 * MIX for iso3 in states.index[1:]}
+    report = {"iso3": states.index[0], "source_type": "national registration", "national": "yes"}
+    rows = [
+        report | {"first_year": 2010 + n, "method": method, "share": share, "of_suicides": 2000}
+        for n in range(10)
+        for method, share in (("poisoning_all", 0.6 - 0.05 * n), ("hanging", 0.3 + 0.05 * n))
+    ]
+    estimate = Estimate(make_evidence(deaths, rows, states, (2019, 2019)))
+    shares = TREE.shares_of(estimate.logits("full"))[:, 0].mean(axis=0)
+    assert [shares[:3].sum(), shares[3]] == pytest.approx([0.15, 0.75], abs=0.07)
+
+
 def test_a_state_of_one_method_does_not_pass_it_to_its_neighbours(make_evidence):
     states = member_states().query("region == 'EUR'").assign(suicides=0.0)
     usual = {

@@ -49,6 +49,7 @@ def test_a_file_as_people_save_it(tmp_path, text):
         ("300,1200,", "300,1200,0.6", "not deaths over"),
         ("300,1200,", "300,,", "no figure"),
         ("2020", "2024", "span of years"),
+        ("2020", "2019/20", "fiscal year"),
         ("pesticide", "unspecified", "tells no methods apart"),
         ("yes", f"yes\n{ROW.replace('300', '400')}", "another figure"),
         ("yes", f"yes\n{ROW.replace('pesticide,300', 'hanging,1000')}", "exceed"),

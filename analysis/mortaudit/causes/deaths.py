@@ -123,7 +123,7 @@ def deaths(
     Args:
         cause: ``all``, a name such as ``stroke``, or codes such as ``X60-X84,Y87.0``.
         by: Columns, from ``iso3``, ``region``, ``year``, ``sex``, ``age`` and ``method``.
-        country: One ISO3 code or several. By default, every area.
+        country: Codes, names or a WHO region. By default, every area.
         years: A year or a window. By default, every year.
         ages: The ages at which bands should start. Bands that the data cannot split are merged.
         rates: Whether to add rates.

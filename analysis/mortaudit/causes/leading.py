@@ -120,7 +120,7 @@ def causes(
         list: WHO's 132 causes, the USA's rankable causes, or the groups of the UK's ONS.
         measure: ``yll`` gives every figure in years of life lost.
         top: How many causes to keep in each group. By default, all.
-        country: One ISO3 code or several. By default, every area.
+        country: Codes, names or a WHO region. By default, every area.
         region: One region of your own file, or a part of a country, such as ``England and Wales``.
         years: A year or a window. By default, every year.
         ages: The ages at which bands should start. By default 0, 5, 15, 25, 45, 65 and 75.

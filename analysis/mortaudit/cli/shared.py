@@ -17,7 +17,7 @@ _SHARED: dict[str, dict[str, Any]] = {
         "help": "how to print the result (default: table, or by the ending of --out)",
     },
     "out": {"type": Path, "metavar": "FILE"},
-    "country": {"metavar": "ISO3", "help": "one country, or several with commas"},
+    "country": {"metavar": "NAME", "help": "a code, name or WHO region; or several, with commas"},
     "years": {"metavar": "YEARS", "help": "a year or a window, such as 2021-2023"},
     "release": {"metavar": "NAME", "help": "a stored release (default: the current one)"},
     "from": {

@@ -18,14 +18,17 @@ def register(commands: Commands) -> None:
         parser.add_argument(
             "--out", dest="folder", default="_site", metavar="DIR", help="(default: _site)"
         )
+    report.add_argument("--site-url", metavar="URL", help="the address for pages to cite")
     update.add_argument("--base-url", metavar="URL", help="where WHO's zips are")
-    update.add_argument("--published", metavar="URL", help="the live site, to compare with")
+    update.add_argument(
+        "--published", metavar="URL", help="the live site, to compare with and cite"
+    )
     update.add_argument(
         "--max-loss", type=float, metavar="SHARE", help="fail if a release loses more than this"
     )
 
     brief = command(commands, "brief", "write one country's brief", _brief, "release")
-    brief.add_argument("iso3", metavar="ISO3")
+    brief.add_argument("iso3", metavar="COUNTRY", help="its code or name")
     brief.add_argument(
         "--out", type=Path, metavar="FILE", help=".html or .pdf (default: ISO3.html)"
     )
@@ -38,7 +41,7 @@ def register(commands: Commands) -> None:
 
 
 def _report(options: Options) -> int:
-    return show(mortaudit.report(options.folder, release=options.release), options)
+    return show(mortaudit.report(options.folder, **given(options, "release", "site_url")), options)
 
 
 def _update(options: Options) -> int:

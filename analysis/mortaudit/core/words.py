@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 UNKNOWN = "unknown"
+ROUNDED = "Shares are rounded, so they may not add to 100%."
 
 
 def significant(value: float, digits: int = 2) -> float:

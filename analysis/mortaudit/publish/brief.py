@@ -7,9 +7,11 @@ from mortaudit.core import destination
 from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.inference.sampling import Settings
-from mortaudit.publish import quarto
+from mortaudit.publish import render
+from mortaudit.publish.country_facts import Facts
+from mortaudit.publish.imprint import Imprint
 from mortaudit.publish.pages import briefs
-from mortaudit.sources import reference
+from mortaudit.sources import country_names, reference
 from mortaudit.sources.releases import reporting_release
 
 
@@ -24,22 +26,24 @@ def brief(
     """Write a Member State's brief, and return its path.
 
     Args:
-        iso3: The state's code.
-        out: A name ending in ``.html``, for one self-contained file, or ``.pdf``, for two pages.
+        iso3: The state's code or name.
+        out: A name ending in ``.html``, for one self-contained file, or ``.pdf``.
             By default ``ISO3.html``.
         release: A stored release. By default, the one that ``report`` uses.
         sampling: The effort and seed of the suicide model's sampler.
     """
-    code = iso3.strip().upper()
+    if not (code := country_names.code(iso3)):
+        raise InputError(country_names.not_a_country(iso3, regions=False))
     if code not in set(reference.member_states().iso3):
-        raise InputError(f"{iso3[:40]!r} is not a WHO Member State; give an ISO3 code such as IND.")
+        raise InputError(f"{iso3[:40]!r} is not a WHO Member State; only those have a brief.")
     file = Path(out or f"{code}.html").expanduser()
     ending = file.suffix.lower() or (".html" if destination.is_stream(file) else "")
     if ending not in (".html", ".pdf"):
         raise InputError(f"A brief cannot be written as {file.name}; end --out in .html or .pdf.")
     destination.check(file)
-    facts = briefs.Facts.of(reporting_release(release), sampling)
-    if ending == ".pdf":
-        return quarto.render_file(briefs.build(facts, code, alone=True, pdf=True), file)
-    destination.write(file, *quarto.render_briefs([briefs.build(facts, code, alone=True)], None))
+    data = reporting_release(release)
+    page = briefs.build(Facts.of(data, sampling), code, alone=True, pdf=ending == ".pdf")
+    if page.pdf:
+        return render.file(page, file, Imprint(data.published))
+    destination.write(file, *render.briefs([page], None, Imprint(data.published)))
     return file

@@ -37,6 +37,11 @@ def _templates() -> jinja2.Environment:
         templates.filters[name] = getattr(words, name)
     templates.filters["period"] = lambda years: words.period(*years)
     templates.filters["sentence"] = lambda phrase: f"{phrase[:1].upper()}{phrase[1:]}"
+    templates.filters["quoted"] = "“{}”".format
+    templates.filters["css"] = lambda words: Markup(
+        re.sub(r"[^\w ,.]", lambda m: f"\\{ord(m[0]):06x} ", words)
+    )
+    templates.globals["rounded"] = words.ROUNDED
     templates.globals["version"] = __version__
     return templates
 

@@ -1,29 +1,29 @@
-"""Observed suicides by method, as they may be published. Every page takes them from here."""
+"""Suicides by method as pages may show them: no mix is given for a handful of deaths."""
 
 import pandas as pd
 
-from mortaudit.core.disclosure import protect
+from mortaudit.core.disclosure import SMALLEST_SHOWN
+from mortaudit.core.words import significant
 from mortaudit.suicide.coverage import MethodCoverage
+from mortaudit.suicide.methods import Methods
 
-COLUMNS = {
-    "iso3": "The country's ISO code",
-    "name": "Its name",
-    "method": "The group of methods",
-    "deaths": "Suicides recorded in the country's usable years, both sexes; empty if hidden",
-    "share": "Their share of its recorded suicides; empty if hidden",
-    "suppressed": "Whether the count is hidden, as under 10 or to protect one that is",
-}
+FEWEST_DEATHS = 20
 
 
-def publishable(coverage: MethodCoverage) -> pd.DataFrame:
-    """Each usable state's mix with small counts hidden, the states with most suicides first.
+def observed(coverage: MethodCoverage) -> pd.DataFrame:
+    """Each usable state's counts, those with most suicides first."""
+    mix = coverage.mix.merge(coverage.table[["iso3", "name"]])
+    mix["total"] = mix.groupby("iso3")["deaths"].transform("sum")
+    return mix[mix["total"] >= FEWEST_DEATHS].sort_values("total", ascending=False, kind="stable")
 
-    There is one such table. Two, protected apart, could be subtracted from each other.
-    """
-    names = coverage.table[["iso3", "name"]]
-    mix = coverage.mix.merge(names).assign(
-        total=lambda m: m.groupby("iso3").deaths.transform("sum")
+
+def modelled(estimate: Methods, **wanted: str) -> pd.DataFrame:
+    """The estimates that have the wanted values. Deaths have two digits, and none is under 10."""
+    rows, (first, last) = estimate.estimates, estimate.years
+    rows = rows[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+    yearly = rows["area"].map(estimate.states.set_index("iso3")["suicides"])
+    rows = rows[(rows["kind"] != "country") | (yearly * (last - first + 1) >= FEWEST_DEATHS)]
+    deaths = rows[["deaths", "deaths_lower", "deaths_upper"]]
+    return rows.assign(
+        **deaths.where(deaths >= SMALLEST_SHOWN).map(significant, na_action="ignore")
     )
-    shown = protect(mix, "deaths", ["iso3"])
-    shown["share"] = shown.share.mask(shown.suppressed).round(5)
-    return shown.sort_values("total", ascending=False, kind="stable")

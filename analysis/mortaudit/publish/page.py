@@ -9,7 +9,7 @@ from __future__ import annotations
 import io
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -18,33 +18,39 @@ from markupsafe import Markup
 
 from mortaudit.core import export
 from mortaudit.core.paths import report_file
-from mortaudit.publish import markup
+from mortaudit.publish import links, markup
+from mortaudit.publish.bars import Bar
+from mortaudit.publish.download import Download
 
 if TYPE_CHECKING:
     from plotnine import ggplot
 
 UNAVAILABLE = "n/a"
-SUPPRESSED = "hidden"
 
 
 @dataclass(frozen=True)
-class Headline:
-    """A finding for the front page: a key figure, and a sentence that stands without its page."""
+class Feature:
+    """A report's finding for the front page, which stands without the report.
 
-    figure: str
+    Attributes:
+        heading: The finding in plain words.
+        sentence: Its figures.
+        rests_on: What is counted in them, and what is assumed.
+        measure: What the bars show.
+        bars: The chart.
+        most: What its width stands for, if not the longest bar.
+        source: Its source.
+        data: Its figures.
+    """
+
+    heading: str
     sentence: str
-
-
-@dataclass(frozen=True)
-class Download:
-    """A table offered as CSV. ``columns`` says what each column means, for the data dictionary."""
-
-    table: pd.DataFrame
-    columns: Mapping[str, str]
-
-    def csv(self) -> str:
-        """The described columns, and no others."""
-        return export.to_csv(self.table[list(self.columns)])
+    rests_on: str
+    measure: str
+    bars: Sequence[Bar]
+    most: float | None
+    source: str
+    data: Download
 
 
 @dataclass(frozen=True)
@@ -67,10 +73,12 @@ class Page:
         name: The template is ``reports/NAME.qmd``, and the page ``NAME.html``.
         standalone: Whether the page is one file, which then carries its downloads within it.
         pdf: Whether it is for print, and so has no HTML and no downloads.
-        title: Its title, if the template has no front matter.
+        title: Its title; by default, that in the template's front matter.
+        stem: What the names of its files start with; by default, its name.
         files: What goes beside the page, by path.
-        dictionary: A row for each column of each download.
-        headlines: What the page offers the front page.
+        dictionary: A row for each column of each download, and each code in one.
+        headlines: Its main findings, each of which stands without the page.
+        feature: What it offers the front page.
         charts: What it offers the printed summary.
     """
 
@@ -78,10 +86,12 @@ class Page:
     standalone: bool = False
     pdf: bool = False
     title: str = ""
+    stem: str = ""
     source: str = ""
     files: dict[str, str] = field(default_factory=dict)
     dictionary: list[dict[str, str]] = field(default_factory=list)
-    headlines: list[Headline] = field(default_factory=list)
+    headlines: list[str] = field(default_factory=list)
+    feature: Feature | None = None
     charts: list[Chart] = field(default_factory=list)
 
     def figure(
@@ -107,20 +117,21 @@ class Page:
             data: The figures, already rounded and protected as the chart's are.
         """
         ready = isinstance(plot, Markup)
-        image = None if ready and not self.pdf else f"charts/{self.name}-{id}.svg"
+        image = None if ready and not self.pdf else f"charts/{self.stem or self.name}-{id}.svg"
         chart = Chart(plot if ready else svg(plot), image, title, subtitle, description, source)
         self.charts.append(chart)
         if self.pdf:
             return self.printed(chart)
         if image:
             self.files[image] = chart.drawing
-        return _raw("parts/figure.html", id=id, chart=chart, link=self.download(id, data, title))
+        link = self.download(id, data, title or subtitle)
+        return _raw("parts/figure.html", id=id, chart=chart, source=links.linked(source), link=link)
 
     def printed(self, chart: Chart) -> Markup:
         """A chart of this page or another, for print."""
         assert chart.image
         self.files[chart.image] = chart.drawing
-        return markup.fill("parts/figure.qmd", chart=chart)
+        return markup.fill("parts/figure.qmd", chart=chart, small='class="bars"' in chart.drawing)
 
     def table(
         self,
@@ -128,12 +139,14 @@ class Page:
         cells: pd.DataFrame,
         *,
         caption: str,
+        note: str = "",
         data: Download | None = None,
         sort_by: pd.DataFrame | None = None,
     ) -> Markup:
         """A table of text that is ready to read. Its first column names its rows.
 
         ``sort_by``, the same shape, makes it sortable by those values. A missing cell reads "n/a".
+        With no ``data``, its download is its text.
         """
         rows = cells.to_numpy(object, na_value=UNAVAILABLE).tolist()
         columns = [
@@ -141,7 +154,9 @@ class Page:
             for position, name in enumerate(cells.columns)
         ]
         if self.pdf:
-            return markup.fill("parts/table.qmd", caption=caption, columns=columns, rows=rows)
+            return markup.fill(
+                "parts/table.qmd", caption=caption, note=note, columns=columns, rows=rows
+            )
         keys = None if sort_by is None else sort_by.rank(method="dense").fillna(0).astype(int)
         return _raw(
             "parts/table.html",
@@ -150,16 +165,15 @@ class Page:
             columns=columns,
             rows=rows,
             keys=None if keys is None else keys.to_numpy().tolist(),
-            link=data and self.download(id, data, caption),
+            note=links.linked(note),
+            link=self.download(id, data or Download.of_cells(cells), caption),
         )
 
     def download(self, id: str, data: Download, about: str) -> Markup:
         """A link to a table as CSV, which also enters the data dictionary."""
-        name = f"{self.name}-{id}.csv"
-        self.dictionary += [
-            {"file": name, "about": about, "column": column, "meaning": meaning}
-            for column, meaning in data.columns.items()
-        ]
+        name = f"{self.stem or self.name}-{id}.csv"
+        assert all(entry["file"] != name for entry in self.dictionary), name
+        self.dictionary += [{"file": name, "about": about} | entry for entry in data.entries()]
         if self.standalone:
             target = f"data:text/csv;charset=utf-8;base64,{b64encode(data.csv().encode()).decode()}"
         else:
@@ -172,15 +186,17 @@ class Page:
         code = Markup(report_file(f"assets/{file}").read_text(encoding="utf-8"))
         return _raw("parts/script.html", code=code, data=export.to_json(data, indent=None))
 
-    def fill(self, **context: Any) -> Page:
+    def fill(self, template: str = "", /, **context: Any) -> Page:
         """Fill the template. Values are text unless they are ``Markup``, as the parts are."""
-        self.source = str(markup.fill(f"{self.name}.qmd", page=self, **context)) + "\n"
+        self.source = str(markup.fill(f"{template or self.name}.qmd", page=self, **context)) + "\n"
+        stated = re.match(r'---\ntitle: "(.*)"', self.source)
+        self.title = self.title or (stated[1] if stated else "")
         return self
 
 
 _FIGURE = re.compile(
-    r"(?:under |over |about |[<>≥≤+−-] ?)?\(?[0-9][0-9.,%×x()*–− +-]*(?:to [0-9.,%)−-]+)?"
-    f"|{UNAVAILABLE}|{SUPPRESSED}|none|"
+    r"(?:under |over |about |[<>≥≤+−-] ?)?\(?[0-9][0-9.,%×x()*–− +-]*(?:to [0-9.,%)−-]+)?[*†]?"
+    f"|{UNAVAILABLE}|none|"
 )
 
 

@@ -20,6 +20,7 @@ from mortaudit.core.files import write_whole
 from mortaudit.core.result import Result
 from mortaudit.publish import edition
 from mortaudit.publish.edition import Edition
+from mortaudit.publish.imprint import checked_address
 from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.releases import reporting_release
 
@@ -53,6 +54,7 @@ def report(
     out: str | PathLike[str] = "_site",
     *,
     release: str | None = None,
+    site_url: str | None = None,
     sampling: Settings | None = None,
 ) -> Site:
     """Run the analyses and write the site, unless nothing that it depends on has changed.
@@ -63,10 +65,11 @@ def report(
         out: The site's folder.
         release: A stored release. By default the current one, if it has an availability list and
             data for its last three years; otherwise the bundled summary.
+        site_url: The address at which the site will be published, for its pages to cite.
         sampling: The effort and seed of the suicide model's sampler.
     """
-    folder = site_folder(out)
-    return refresh(folder, reporting_release(release), edition.read(folder), sampling)
+    folder, address = site_folder(out), checked_address(site_url)
+    return refresh(folder, reporting_release(release), edition.read(folder), sampling, address)
 
 
 def site_folder(out: str | PathLike[str]) -> Path:
@@ -77,9 +80,15 @@ def site_folder(out: str | PathLike[str]) -> Path:
     return folder
 
 
-def refresh(folder: Path, data: Dataset, last: Edition | None, sampling: Settings | None) -> Site:
+def refresh(
+    folder: Path,
+    data: Dataset,
+    last: Edition | None,
+    sampling: Settings | None,
+    address: str | None,
+) -> Site:
     """Build the site unless ``folder`` already has it. ``last`` is the edition to follow."""
-    key, present = site_key(data, sampling), edition.read(folder)
+    key, present = site_key(data, sampling, address), edition.read(folder)
     if present and present.key == key and all((folder / name).exists() for name in present.files):
         return described(folder, data, changed=False)
     from mortaudit.publish import site
@@ -87,18 +96,18 @@ def refresh(folder: Path, data: Dataset, last: Edition | None, sampling: Setting
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="mortaudit-") as scratch:
         draft = Path(scratch) / "site"
-        now, previous = site.build(draft, data, last, sampling)
+        now, previous = site.build(draft, data, last, sampling, address)
         files = sorted(f.relative_to(draft).as_posix() for f in draft.rglob("*") if f.is_file())
         _install(draft, folder, Edition(key, files, now, previous), present)
     return described(folder, data, changed=True)
 
 
-def site_key(data: Dataset, sampling: Settings | None) -> str:
+def site_key(data: Dataset, sampling: Settings | None, address: str | None = None) -> str:
     """A hash of all that the pages depend on: data, evidence, code, templates and libraries."""
     templates = [cache.files_hash(paths.report_file(name)) for name in ("", "_quarto.yml")]
-    drawing = [version(name) for name in ("plotnine", "matplotlib")]
+    drawing = [version(name) for name in ("plotnine", "matplotlib", "babel")]
     code = cache.source_key([__name__])
-    return cache.digest([data.fingerprint, sampling, code, templates, drawing])
+    return cache.digest([data.fingerprint, sampling, address, code, templates, drawing])
 
 
 def described(folder: Path, data: Dataset, *, changed: bool) -> Site:

@@ -5,12 +5,15 @@ from pathlib import Path
 
 from mortaudit.core import progress
 from mortaudit.inference.sampling import Settings
-from mortaudit.publish import edition, quarto
+from mortaudit.publish import edition, quarto, render, search
+from mortaudit.publish.country_facts import Facts
 from mortaudit.publish.diff import compare
 from mortaudit.publish.edition import Edition
+from mortaudit.publish.imprint import Imprint
 from mortaudit.publish.pages import (
     about,
     briefs,
+    cause_quality,
     changes,
     countries,
     coverage,
@@ -25,36 +28,46 @@ from mortaudit.sources.dataset import Dataset
 
 
 def build(
-    target: Path, data: Dataset, last: Edition | None, sampling: Settings | None
+    target: Path,
+    data: Dataset,
+    last: Edition | None,
+    sampling: Settings | None,
+    address: str | None,
 ) -> tuple[Snapshot, Snapshot | None]:
     """Write the site into a new folder. Returns the release shown and the one compared with it."""
     quarto.program()  # Fail before minutes of sampling, not after.
-    facts = briefs.Facts.of(data, sampling, sensitivity=True)
+    facts, imprint = Facts.of(data, sampling, sensitivity=True), Imprint(data.published, address)
     now = Snapshot.of(data)
     previous = edition.predecessor(data, now, last)
-    with progress.step("Drawing the pages"):
+    states = list(facts.states)
+    # Other programs render each kind of page, while this one goes on to the next.
+    with ThreadPoolExecutor() as pool, progress.step("Drawing and rendering the pages"):
+        printed = pool.submit(
+            render.pdfs, [briefs.build(facts, s, pdf=True) for s in states], imprint
+        )
+        by_country = [briefs.build(facts, iso3) for iso3 in states]
+        shown = pool.submit(render.briefs, by_country, "../", imprint)
         reports = [
             coverage.build(facts.coverage),
             world_estimate.build(facts.estimate),
+            cause_quality.build(data, facts.quality),
             medical_error.build(data),
             icd_limits.build(data),
         ]
+        summary = pool.submit(render.pdfs, [front.summary(data, *reports)], imprint)
         pages = [
             *reports,
             *library.build(),
             countries.build(facts),
             changes.build(data, compare(previous, now) if previous else None),
-            front.index(data, *reports[:3]),
+            front.index(data, imprint, *reports),
         ]
-        by_country = {iso3: briefs.build(facts, iso3) for iso3 in facts.coverage.table.iso3}
-        pages.append(about.build(facts, [*pages, by_country["USA"]], sampling))
-    with ThreadPoolExecutor() as pool:
-        printed = target.with_name("summary.pdf")
-        pdf = pool.submit(quarto.render_file, front.summary(data, *reports), printed)
-        bodies = pool.submit(quarto.render_briefs, list(by_country.values()), "../")
-        quarto.render_site(pages, target)
-        pdf.result().rename(target / printed.name)
+        pages.append(about.build(facts, pages, by_country, sampling, imprint))
+        render.site(pages, target, imprint)
+        (target / "assets" / "search-index.js").write_text(search.index(pages), encoding="utf-8")
+        (target / "summary.pdf").write_bytes(summary.result()[0])
         (target / "countries").mkdir()
-        for iso3, html in zip(by_country, bodies.result(), strict=True):
+        for iso3, html, pdf in zip(states, shown.result(), printed.result(), strict=True):
             (target / "countries" / f"{iso3}.html").write_text(html, encoding="utf-8")
+            (target / "countries" / f"{iso3}.pdf").write_bytes(pdf)
     return now, previous

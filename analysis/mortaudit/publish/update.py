@@ -12,6 +12,7 @@ from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.words import percent
 from mortaudit.publish import edition, report
 from mortaudit.publish.edition import Edition
+from mortaudit.publish.imprint import checked_address
 from mortaudit.publish.snapshot import Snapshot
 from mortaudit.sources import web
 from mortaudit.sources.fetch import BASE_URL, fetch
@@ -43,20 +44,20 @@ def update(
         out: The site's folder.
         base_url: Where WHO's zips are.
         published: The address of the live site, if ``out`` does not hold the last one built.
-            When that site is up to date, nothing is written.
+            The pages cite it. When that site is up to date, nothing is written.
         max_loss: The share of the last site's country-years, or of their deaths, that may go.
         sampling: The effort and seed of the suicide model's sampler.
     """
     if not 0 <= max_loss <= 1:
         raise InputError(f"--max-loss is {max_loss}; give a share from 0 to 1, such as 0.1.")
-    folder = report.site_folder(out)
+    folder, address = report.site_folder(out), checked_address(published)
     last = _download(published) if published else edition.read(folder)
     data = open_release(fetch(base_url).release)
-    if last and last.key != report.site_key(data, sampling):
+    if last and last.key != report.site_key(data, sampling, address):
         _refuse_loss(last.release, Snapshot.of(data), max_loss)
     elif last and published:
         return report.described(folder, data, changed=False)
-    return report.refresh(folder, data, last, sampling)
+    return report.refresh(folder, data, last, sampling, address)
 
 
 def _download(site: str) -> Edition | None:

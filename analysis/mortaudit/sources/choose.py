@@ -10,7 +10,8 @@ from typing import IO, TYPE_CHECKING, Any
 from mortaudit.core.arguments import checked
 from mortaudit.core.errors import InputError
 from mortaudit.core.years import Years, window
-from mortaudit.sources.dataset import Dataset, country_codes
+from mortaudit.sources import country_names
+from mortaudit.sources.dataset import Dataset
 from mortaudit.sources.releases import open_release
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def options(
     from mortaudit.sources.own.reader import Options
 
     countries, span = (
-        country_codes(country) if country else (),
+        country_names.codes(country) if country else (),
         None if years is None else window(years),
     )
     return Options(

@@ -1,6 +1,5 @@
 """A deaths table with what goes beside it. Analyses see this, and never a file."""
 
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -15,7 +14,7 @@ from mortaudit.core.cache import digest
 from mortaudit.core.errors import InputError
 from mortaudit.core.words import counted, periods
 from mortaudit.core.years import Window
-from mortaudit.sources import reference, table
+from mortaudit.sources import country_names, reference, table
 
 
 @dataclass(frozen=True)
@@ -203,17 +202,11 @@ class Dataset:
         """The codes that a user asked for, checked."""
         if country is None:
             return None
-        codes = country_codes(country)
+        codes = country_names.codes(country)
         for code in codes:
             if code not in reference.area_names() and code not in self.slices["iso3"]:
-                raise InputError(f"{code[:40]!r} is not a country; give an ISO3 code such as USA.")
+                raise InputError(country_names.not_a_country(code))
         return codes
-
-
-def country_codes(country: str | Sequence[str]) -> list[str]:
-    """The codes in ``--country``."""
-    asked = re.split(r"[,\s]+", country.strip(", ")) if isinstance(country, str) else country
-    return list(dict.fromkeys(str(code).upper() for code in asked))
 
 
 def within(countries: Sequence[str] | None, years: Window | None) -> pl.Expr:

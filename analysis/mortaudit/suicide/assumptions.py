@@ -1,11 +1,28 @@
 """What the estimate assumes, as opposed to what it learns."""
 
+import math
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
+from numbers import Real
 
+from mortaudit.core.errors import InputError
 from mortaudit.core.paths import DATA
+from mortaudit.sources.reference import area_names
+
+_RANGES = {
+    **dict.fromkeys(
+        ["effect_scale", "sex_effect_scale", "intercept", "sex_intercept"], (0.001, 10)
+    ),
+    **dict.fromkeys(["sex_error_share", "total_correlation", "drift"], (0, 1)),
+    "india_missed": (0, 0.9),
+    "persistence": (0.1, 1.99),
+    "one_method": (0.5, math.inf),
+    "undated_year": (1900, 2100),
+    "unstated_size": (1, 1_000_000),
+}
+"""What a number may be, where that is not from 0 to 10."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +67,33 @@ class Assumptions:
     china_trend_continues: Sequence[bool]
     india_other_poison: Sequence[float]
     sources: Mapping[str, SourceError]
+
+    def __post_init__(self) -> None:
+        sizes = {f.name: getattr(self, f.name) for f in fields(self) if f.type in (float, int)}
+        for name, kind in self.sources.items():
+            sizes |= {f"the bias of {name}": kind.bias, f"the noise of {name}": kind.noise}
+        for name, value in sizes.items():
+            least, most = _RANGES.get(name, (0, 10))
+            if not (isinstance(value, Real) and least <= float(value) <= most):
+                raise InputError(f"{name} cannot be {value!r}; give from {least} to {most}.")
+        lists = {
+            "apart": ("ISO3 codes", self.apart, lambda code: code in area_names()),
+            "china_trend_continues": (
+                "True, False or both",
+                self.china_trend_continues or [None],
+                lambda one: one in (True, False),
+            ),
+            "india_other_poison": (
+                "shares from 0 to 0.95",
+                self.india_other_poison or [None],
+                lambda one: isinstance(one, Real) and 0 <= float(one) <= 0.95,
+            ),
+        }
+        for name, (wanted, given, test) in lists.items():
+            if not isinstance(given, list | tuple) or not all(map(test, given)):
+                raise InputError(
+                    f"{name} cannot be {getattr(self, name)!r}; give a list of {wanted}."
+                )
 
 
 @cache

@@ -46,7 +46,7 @@ def over_time(counts: pd.DataFrame, since: int) -> p9.ggplot:
 
 
 def mix(shares: pd.DataFrame) -> p9.ggplot:
-    """A panel for each method, with a bar for each country. A hidden share is a cross."""
+    """A panel for each method, with a bar for each country."""
     titles = {name: group.title for name, group in method_groups().items()}
     rows = shares.assign(
         name=pd.Categorical(shares.name, shares.name.unique()[::-1]),
@@ -55,14 +55,10 @@ def mix(shares: pd.DataFrame) -> p9.ggplot:
         ),
         share=shares.share.astype(float),
     )
-    shown, hidden = rows.dropna(subset="share"), rows[rows.share.isna()].assign(share=0.05)
     return (
         p9.ggplot(rows, p9.aes("name", "share"))
-        + p9.geom_col(data=shown, fill=theme.BLUE, width=0.7)
-        + p9.geom_text(
-            p9.aes(label="share.map(percent)", y="share + 0.03"), shown, ha="left", size=9
-        )
-        + p9.geom_point(data=hidden, shape="x", color=theme.CHARCOAL)
+        + p9.geom_col(fill=theme.BLUE, width=0.7)
+        + p9.geom_text(p9.aes(label="share.map(percent)", y="share + 0.03"), ha="left", size=9)
         + p9.facet_wrap("method", nrow=1, labeller=lambda title: textwrap.fill(title, 12))
         + p9.scale_x_discrete(limits=list(rows.name.cat.categories))
         + p9.coord_flip(ylim=(0, 1.3))

@@ -15,6 +15,8 @@ from mortaudit.suicide.states import MODELLED, covariate_history
 from mortaudit.suicide.tree import METHODS
 
 OBSERVED, INFORMED, EXTRAPOLATED = BASES = ("observed", "informed by studies", "extrapolated")
+OLDEST_STUDY = 25
+"""A study that is more years than this from the window is used, but gives its state no basis."""
 _MODELLED_OF_STUDIES = [
     *("iso3", "source_type", "place", "first_year", "last_year"),
     *("sex", "group", "share", "of_suicides", "added"),
@@ -72,7 +74,9 @@ class Evidence:
     def study_uses(self) -> dict[studies.Study, str]:
         """Every study, with whether it is used."""
         gathered = studies.gather(self.study_rows, self.states, self.assumptions)
-        stored = self.counts.groupby("iso3")["year"].unique().to_dict()
+        # A study gives way to WHO's data only where those hold most of the state's suicides.
+        full = self.reporting["missing"] <= registration.MOST_MISSING
+        stored = self.counts.groupby("iso3")["year"].unique()[full].to_dict()
         return studies.uses(gathered, self.states, stored, self.window, self.assumptions)
 
     @cached_property
@@ -80,6 +84,10 @@ class Evidence:
         """A record for each study that is used."""
         used = [study for study, use in self.study_uses.items() if use == studies.USED]
         return [study.record(self.assumptions) for study in used]
+
+    @cached_property
+    def _informing(self) -> list[Record]:
+        return [record for record in self.studies if record.distance(self.window) <= OLDEST_STUDY]
 
     def records(self, model: str) -> list[Record]:
         """What the ``adjusted`` or ``full`` model is fitted to."""
@@ -89,13 +97,13 @@ class Evidence:
         """By state, what a model's estimate chiefly rests on."""
         states = self.states.index
         observed = states.isin(self.reporting.query("observed").index) & (model != "naive")
-        informed = states.isin([record.iso3 for record in self.studies]) & (model == "full")
+        informed = states.isin([record.iso3 for record in self._informing]) & (model == "full")
         return pd.Series(np.select([observed, informed], BASES[:2], EXTRAPOLATED), states)
 
     def studied(self, national: bool = False) -> pd.DataFrame:
         """By state and method, whether a study, or a national one, has a figure for it alone."""
         given = np.zeros((len(self.states), len(METHODS)), bool)
-        for record in self.studies:
+        for record in self._informing:
             given[self.states.index.get_loc(record.iso3)] |= record.gives() & (
                 not (national and record.place)
             )

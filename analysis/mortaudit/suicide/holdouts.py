@@ -170,7 +170,7 @@ def score_tally(
     tied = np.maximum(through - below, 1e-9)
     return pd.DataFrame(
         {
-            "method": prediction.group_names(tally),
+            "method": tally.names(),
             "observed": observed,
             "predicted": predicted,
             "tv_error": abs(observed - predicted).sum() / 2,

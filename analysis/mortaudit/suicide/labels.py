@@ -1,8 +1,8 @@
 """What a reader is told that things are called."""
 
 from mortaudit.codes.sets import method_groups
-from mortaudit.core.words import percent
-from mortaudit.suicide.tree import METHODS
+from mortaudit.core.words import listing, percent
+from mortaudit.suicide.tree import METHODS, POISONS
 
 METHOD_TITLES = {method: method_groups()[method].title for method in METHODS}
 PREDICTOR_TITLES = {
@@ -13,6 +13,32 @@ PREDICTOR_TITLES = {
     "region_pooled": "Region's pooled deaths",
     "naive": "Naive model",
 }
+
+
+SOURCE_TITLES = {
+    "national registration": "death registration",
+    "provincial registration": "provincial death registration",
+    "sample registration": "sample registration",
+    "forensic registry": "forensic registry",
+    "police": "police records",
+    "verbal autopsy": "verbal autopsies",
+    "psychological autopsy": "psychological autopsies",
+    "trial surveillance": "surveillance for a trial",
+    "police and hospital registers": "police and hospital registers",
+    "mortuary series": "mortuary records",
+    "hospital/ngo tally": "hospital or charity tallies",
+    "media reports": "media reports",
+}
+
+
+def group_title(group: str) -> str:
+    """What to call one method, or several joined by ``+``, within a sentence."""
+    methods = group.split("+")
+    if set(methods) == POISONS:
+        return "poisoning of any kind"
+    if set(methods) == POISONS - {"pesticide"}:
+        return "poisoning other than by pesticide"
+    return listing((method_groups()[method].title.lower() for method in methods), "or")
 
 
 def with_interval(share: float, lower: float, upper: float) -> str:

@@ -20,7 +20,7 @@ from mortaudit.inference.composition.sizes import SAMPLING
 from mortaudit.inference.sampling import Settings
 from mortaudit.sources import choose
 from mortaudit.sources.dataset import Dataset
-from mortaudit.sources.reference import ESTIMATE_YEAR
+from mortaudit.sources.reference import ESTIMATE_YEAR, WHO_REGIONS
 from mortaudit.sources.releases import reporting_release
 from mortaudit.suicide import areas, exposure, registration
 from mortaudit.suicide import sensitivity as variation
@@ -31,8 +31,8 @@ from mortaudit.suicide.information import value_of_information
 from mortaudit.suicide.labels import METHOD_TITLES, with_interval
 from mortaudit.suicide.model import observations
 from mortaudit.suicide.prediction import own_sources
-from mortaudit.suicide.states import member_states
-from mortaudit.suicide.studies import NATIONAL, UNDATED, USED, describe
+from mortaudit.suicide.states import covered_years, member_states
+from mortaudit.suicide.studies import NATIONAL, UNDATED, USED, describe, findings
 from mortaudit.suicide.study_file import bundled_studies, read_studies
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ _COLUMNS = [
     *("share", "lower", "upper", "deaths", "deaths_lower", "deaths_upper", "basis"),
 ]
 _MOST_NAMED = 5
+_SAME_WEIGHTS = 3
+"""Within this many years of WHO's estimates, their use as weights needs no note."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -77,6 +79,7 @@ class Methods(Result):
             that noise cannot tell apart share a ``rank``; ``tied`` counts the others in it.
         own_sources: Each state's latest national source, and whether the estimate ``missed`` it.
         studies: Every study, and its ``use``.
+        study_shares: The ``share`` that each study in use found for each group that it gives.
         diagnostics: How each fit went.
         sensitivity: The world's shares under other assumptions, if asked for. A ``shift`` is
             missing where it is within the Monte Carlo ``noise``.
@@ -97,6 +100,7 @@ class Methods(Result):
     value_of_information: pd.DataFrame
     own_sources: pd.DataFrame
     studies: pd.DataFrame
+    study_shares: pd.DataFrame
     diagnostics: pd.DataFrame
     sensitivity: pd.DataFrame | None = None
     _estimate: Estimate
@@ -174,7 +178,7 @@ def methods(
         years: The window to estimate. By default, the release's last three years. Other years
             are used too, allowing for the change between them.
         by: ``sex``, to give men and women apart.
-        country: One ISO3 code or several, to limit the table. The estimate uses all.
+        country: Codes, names or a WHO region, to limit the table. The estimate uses all.
         model: ``naive``, ``adjusted`` or ``full``, to limit the table.
         studies: A file or DataFrame of studies, to add to the bundled ones.
         study_columns: Which of its columns are which, such as ``of_suicides=n``.
@@ -190,6 +194,10 @@ def methods(
     by_sex = _by_sex(by)
     if model not in (None, *MODELS):
         raise InputError(f"There is no model {model!r}; use {listing(MODELS, 'or')}.")
+    if assumptions and (kinds := default_assumptions().sources.keys() - assumptions.sources.keys()):
+        raise InputError(
+            f"The assumptions lack the errors of {min(kinds)}; keep every kind of source."
+        )
     if study_columns and studies is None:
         raise InputError("--study-columns describes a table of studies; give one with --studies.")
     added = None if studies is None else read_studies(studies, study_columns)
@@ -261,6 +269,14 @@ def open_data(
 def gather_evidence(data: Dataset, years: Years | None = None) -> Evidence:
     """A data set's deaths with the bundled studies, states and assumptions."""
     span = data.last_years() if years is None else window(years)
+    earliest, latest = covered_years()
+    if span[0] < earliest or span[1] > (
+        latest := max(latest, data.last_years()[1]) + registration.OLDEST
+    ):
+        raise InputError(
+            f"Too little is known of {period(*span)}; ask for years within "
+            f"{period(earliest, latest)}."
+        )
     states = member_states(span)
     return Evidence(
         window=span,
@@ -279,6 +295,9 @@ def _by_sex(by: str | Sequence[str] | None) -> bool:
 
 
 def _member_states(data: Dataset, country: choose.Country, states: pd.DataFrame) -> list[str]:
+    if isinstance(country, str) and country.strip().upper() in WHO_REGIONS:
+        region = country.strip().upper()
+        return [region, *states.index[states["region"] == region]]
     wanted = data.countries(country) or []
     if others := [code for code in wanted if code not in states.index]:
         raise InputError(f"{others[0]} is not a WHO Member State; only those are estimated.")
@@ -314,6 +333,7 @@ def _tables(estimate: Estimate) -> Parts:
         "value_of_information": models[HEADLINE]["value_of_information"],
         "own_sources": own_sources(estimate),
         "studies": studies,
+        "study_shares": findings(evidence.study_uses),
         "diagnostics": pd.concat(
             [models[name]["diagnostics"] for name in MODELS[1:]], ignore_index=True
         ),
@@ -339,7 +359,7 @@ def _notes(result: Methods, assumed: Assumptions) -> Iterator[str]:
         f"in {ESTIMATE_YEAR}, whose uncertainty is borrowed from its rates for 2019. Intervals are "
         f"{percent(LEVEL)}; those of the naive model hold sampling error only."
     )
-    if result.years[1] < ESTIMATE_YEAR:
+    if abs(sum(result.years) / 2 - ESTIMATE_YEAR) > _SAME_WEIGHTS:
         yield (
             f"States are weighted by their suicides in {ESTIMATE_YEAR}, so deaths, and the shares "
             f"of regions and the world, are not those of {period(*result.years)}."
@@ -359,10 +379,12 @@ def _notes(result: Methods, assumed: Assumptions) -> Iterator[str]:
         f"no first_year or last_year, so taken as of {assumed.undated_year}": taken["years"]
         == UNDATED,
         f"no of_suicides, so taken as {assumed.unstated_size} suicides": taken["suicides"].isna(),
-        "national not yes, so taken as local": taken["place"] != NATIONAL,
+        "no yes under national, so taken as local": taken["place"] != NATIONAL,
     }
     for default, applies in defaults.items():
         if applies.any():
             yield f"{counted(int(applies.sum()), 'study has', 'studies have')} {default}."
     for study in added[added["use"] != USED].head(_MOST_NAMED).itertuples():
         yield f"Not used: {study.iso3}, {study.source_type}, {study.years} ({study.use})."
+    if (more := len(added) - len(taken) - _MOST_NAMED) > 0:
+        yield f"{counted(more, 'more is', 'more are')} not used; --show studies lists them all."

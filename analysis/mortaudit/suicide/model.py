@@ -1,5 +1,6 @@
 """Suicide methods as a composition: its level, and the contrast between the sexes."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -59,15 +60,21 @@ def level(world: Composition, evidence: Evidence, records: Sequence[Record]) -> 
 
 
 def with_sums_pooled(records: Sequence[Record], window: Window) -> list[Record]:
-    """Pool, decade by decade, a series' reports that give only sums of methods across splits.
+    """Pool a series' reports that give only sums of methods across splits.
 
     The splits are fitted apart, so such a sum, repeated, would seem to settle each of its parts.
+    The reports nearest the window make one record, and each decade beyond them another.
     """
-    alike = defaultdict(list)
-    for position, record in enumerate(records):
-        period = record.series, record.tally.groups.tobytes(), record.distance(window) // OLDEST
-        alike[period if record.tally.entangled.any() else position].append(record)
-    return [pooled(reports) if reports[1:] else reports[0] for reports in alike.values()]
+    plain, sums = [], defaultdict(list)
+    for record in records:
+        alike = record.series, record.tally.groups.tobytes()
+        (sums[alike] if record.tally.entangled.any() else plain).append(record)
+    periods = defaultdict(list)
+    for alike, reports in sums.items():
+        nearest = min(report.distance(window) for report in reports)
+        for report in reports:
+            periods[alike, math.ceil((report.distance(window) - nearest) / OLDEST)].append(report)
+    return [*plain, *map(pooled, periods.values())]
 
 
 def contrast(world: Composition, evidence: Evidence, records: Sequence[Record]) -> list[Problem]:

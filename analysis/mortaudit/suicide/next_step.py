@@ -1,11 +1,17 @@
 """The one step that would improve a Member State's data on suicide methods most."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mortaudit.core.disclosure import SMALLEST_SHOWN
+from mortaudit.suicide.studies import NATIONAL
 from mortaudit.suicide.usability import Thresholds
+
+SMALLEST_GAP = 10
+"""The deaths a year below which a gap that fails no test calls for no step."""
+_ROUTINE = ("national registration", "sample registration", "forensic registry", "police")
+"""Kinds of source that go on from year to year."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,22 @@ def next_step(state: Mapping[str, Any], sent_detail: bool, thresholds: Threshold
     return Step("catch_up" if state["reporting"] == "late" else "resume")
 
 
+def starting_point(sources: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
+    """Of a state's series of studies, the one to build on: national, running, and then latest."""
+
+    def merit(source: Mapping[str, Any]) -> tuple:
+        national, routine = source["place"] == NATIONAL, source["source_type"] in _ROUTINE
+        return (
+            national,
+            routine,
+            source["source_type"] != "media reports",
+            re.findall("[0-9]+", source["span"])[-1:],
+        )
+
+    best = max(sources, key=merit, default=None)
+    return best and {**best, "national": merit(best)[0], "routine": merit(best)[1]}
+
+
 def _largest_gap(state: Mapping[str, Any], limits: Thresholds) -> Step:
     """A weak state's gap is the largest of those that fail a test, since they bar its use."""
     recorded, ratio = state["recorded"], state["recorded_ratio"]
@@ -54,4 +76,4 @@ def _largest_gap(state: Mapping[str, Any], limits: Thresholds) -> Step:
     }
     failed = [name for name, fault in fails.items() if fault]
     name = max(failed or gaps, key=gaps.__getitem__)
-    return Step(name, gaps[name]) if failed or gaps[name] >= SMALLEST_SHOWN else Step("keep")
+    return Step(name, gaps[name]) if failed or gaps[name] >= SMALLEST_GAP else Step("keep")

@@ -11,7 +11,7 @@ from mortaudit.core.words import percent
 from mortaudit.suicide.estimate import MODELS
 from mortaudit.suicide.evidence import BASES
 from mortaudit.suicide.holdouts import TITLES
-from mortaudit.suicide.labels import METHOD_TITLES, PREDICTOR_TITLES
+from mortaudit.suicide.labels import METHOD_TITLES, PREDICTOR_TITLES, with_interval
 
 _NAMED_STATES = 3
 
@@ -22,7 +22,7 @@ def models_plot(mixes: pd.DataFrame) -> p9.ggplot:
     rows = mixes.assign(
         method=_ordered(mixes["method"], {name: METHOD_TITLES[name] for name in order}),
         model=_ordered(mixes["model"], {name: name.title() for name in MODELS[::-1]}),
-        text=mixes["share"].map(percent),
+        text=list(map(with_interval, mixes["share"], mixes["lower"], mixes["upper"], strict=True)),
     )
     apart = p9.position_dodge(0.75)
     return (
@@ -39,7 +39,7 @@ def models_plot(mixes: pd.DataFrame) -> p9.ggplot:
         + p9.scale_color_manual([theme.BLUE, theme.TEAL, theme.ORANGE])
         + p9.scale_shape_manual(["o", "s", "^"])
         + p9.guides(color=p9.guide_legend(reverse=True), shape=p9.guide_legend(reverse=True))
-        + _share_axis(rows["upper"].max() + 0.08)
+        + _share_axis(rows["upper"].max() + 0.34)
         + theme.theme(5.6)
     )
 
@@ -52,9 +52,9 @@ def intervals_plot(rows: pd.DataFrame) -> p9.ggplot:
         p9.ggplot(rows, p9.aes("name", "share"))
         + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), color=theme.BLUE, size=1)
         + p9.geom_point(color=theme.BLUE, size=2.5)
-        + p9.geom_text(p9.aes(y="upper + 0.015", label="text"), ha="left", color=theme.CHARCOAL)
+        + p9.geom_text(p9.aes(label="text"), nudge_x=0.33, size=10, color=theme.CHARCOAL)
         + _share_axis(rows["upper"].max() * 1.1 + 0.05)
-        + theme.theme(0.8 + 0.34 * len(rows))
+        + theme.theme(0.8 + 0.44 * len(rows))
     )
 
 
@@ -132,9 +132,13 @@ def _ordered(keys: pd.Series, titles: Mapping[str, str]) -> pd.Categorical:
     return pd.Categorical(keys.map(titles), list(titles.values()))
 
 
+def _shares_only(limits: tuple[float, float]) -> list[float]:
+    return [share for share in theme.few_breaks(limits) if share <= 1]
+
+
 def _share_axis(most: float) -> list:
     return [
-        p9.scale_y_continuous(labels=theme.percent_labels),
+        p9.scale_y_continuous(labels=theme.percent_labels, breaks=_shares_only),
         p9.coord_flip(ylim=(0, most)),
         p9.labs(x="", y="Share of suicides"),
     ]

@@ -11,7 +11,7 @@ from mortaudit.inference.composition.tree import Tally
 from mortaudit.suicide import change
 from mortaudit.suicide.estimate import HEADLINE, Estimate
 from mortaudit.suicide.records import Record
-from mortaudit.suicide.tree import METHODS, TREE
+from mortaudit.suicide.tree import TREE
 
 _CHECKED_DRAWS = 1000
 
@@ -38,11 +38,6 @@ def recounted(tally: Tally, shares: np.ndarray, rng: np.random.Generator) -> np.
     )
 
 
-def group_names(tally: Tally) -> list[str]:
-    """Each group's methods, joined by ``+``."""
-    return ["+".join(np.array(METHODS)[group]) for group in tally.groups]
-
-
 def latest_national(records: Sequence[Record]) -> list[Record]:
     """Each state's last record that covers all of it. Of two, the one with more groups."""
     national = (record for record in records if not record.place)
@@ -67,7 +62,7 @@ def own_sources(estimate: Estimate) -> pd.DataFrame:
         lower, upper = np.quantile(counts, TAILS, axis=0, method="nearest")
         missed = (np.round(share * total) < lower) | (np.round(share * total) > upper)
         named = record.iso3, record.source, period(record.years[0], record.years[-1]), total
-        figures = zip(group_names(tally), share, lower / total, upper / total, missed, strict=True)
+        figures = zip(tally.names(), share, lower / total, upper / total, missed, strict=True)
         rows += [(*named, *one) for one in figures]
     columns = ["iso3", "source", "years", "suicides", "method", "share", "lower", "upper", "missed"]
     return pd.DataFrame(rows, columns=columns)

@@ -68,6 +68,11 @@ def member_states(window: Window | None = None) -> pd.DataFrame:
     return with_covariates(_states(), window or (_years()[-1],) * 2)
 
 
+def covered_years() -> Window:
+    """The first and last year that have covariates."""
+    return int(_years()[0]), int(_years()[-1])
+
+
 def with_covariates(states: pd.DataFrame, window: Window) -> pd.DataFrame:
     """The states with their mean covariates in the window.
 

@@ -43,6 +43,11 @@ class Study:
         first, last = self.years or (assumptions.undated_year,) * 2
         return range(first, last + 1)
 
+    @property
+    def methods(self) -> frozenset[str]:
+        """Those that its figures name, alone or in a sum."""
+        return frozenset().union(*self.rows["group"]).intersection(METHODS)
+
     def overlaps(self, years: Window | None) -> bool:
         """Whether it may hold deaths of those years. An undated study may hold any."""
         return not (years and self.years) or (
@@ -91,23 +96,23 @@ def uses(
 
     def priority(study: Study) -> tuple:
         tally = next(iter(study.tallies.values()))
-        distance = years_from(np.mean(study.each_year(assumptions)).item(), window)
+        distance = np.mean([years_from(year, window) for year in study.each_year(assumptions)])
         added = study.rows["added"].any()
         return not study.years, distance, not added, -len(tally.deaths), -tally.deaths.sum()
 
     found: dict[Study, str] = {}
     for study in sorted(studies, key=priority):
         iso3 = study.series[0]
-        rivals = [s for s, use in found.items() if use == USED and s.series == study.series]
+        series = (s for s, use in found.items() if use == USED and s.series == study.series)
+        rivals = [other for other in series if study.overlaps(other.years)]
         reasons = {
             "not a Member State": iso3 not in states.index,
             "gives one sex only": "all" not in study.tallies,
             "its deaths are in WHO's data": any(
                 study.overlaps((year, year)) for year in stored.get(iso3, ())
             ),
-            "overlaps another report of the same deaths": any(
-                study.overlaps(rival.years) for rival in rivals
-            ),
+            "overlaps another report of the same deaths": bool(rivals)
+            and study.methods <= frozenset().union(*(rival.methods for rival in rivals)),
         }
         found[study] = next((reason for reason, holds in reasons.items() if holds), USED)
     return {study: found[study] for study in studies}
@@ -117,9 +122,7 @@ def describe(chosen: Mapping[Study, str]) -> pd.DataFrame:
     """A row for each study, with whether it was used."""
     rows = [
         (
-            *study.series[:2],
-            study.series[2] or NATIONAL,
-            period(*study.years) if study.years else UNDATED,
+            *_named(study),
             _size(study.rows),
             study.rows["group"].nunique(),
             use,
@@ -130,6 +133,22 @@ def describe(chosen: Mapping[Study, str]) -> pd.DataFrame:
         for study, use in chosen.items()
     ]
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def findings(chosen: Mapping[Study, str]) -> pd.DataFrame:
+    """Each group's share of the specified suicides in each study that is used, if it gives one."""
+    rows = []
+    for study in (study for study, use in chosen.items() if use == USED):
+        tally, given = study.tallies["all"], set(study.rows["group"])
+        for name, deaths in zip(tally.names(), tally.deaths, strict=True):
+            if frozenset(name.split("+")) in given:
+                rows.append((*_named(study), name, deaths / tally.deaths.sum()))
+    return pd.DataFrame(rows, columns=[*_SERIES, "years", "method", "share"])
+
+
+def _named(study: Study) -> tuple[str, str, str, str]:
+    iso3, source, place = study.series
+    return iso3, source, place or NATIONAL, period(*study.years) if study.years else UNDATED
 
 
 def spanned(each: Collection[str]) -> str:
@@ -157,8 +176,9 @@ def _tallies(rows: pd.DataFrame, female: float, assumptions: Assumptions) -> dic
     for sex, group, share, line in rows[["sex", "group", "share", "where"]].to_numpy():
         if abs(shares[sex].setdefault(group, share) - share) > _SAME_FIGURE:
             raise InputError(
-                f"{line} gives another figure for a method of the same study; remove one, or "
-                "tell the studies apart by their years or place."
+                f"{line} gives another figure for a method of the same study, which starts at "
+                f"{where.rpartition(', ')[2]} ({rows['iso3'].iloc[0]}). Two reports of the same "
+                "deaths count once: remove one, or tell them apart by their years or place."
             )
     sizes = _sizes(rows)
     if sizes.keys() >= {"male", "female"}:

@@ -67,6 +67,14 @@ def read_studies(studies: Table, columns: Columns = None) -> pd.DataFrame:
     if not 0 < len(read.text) <= MAX_ROWS:
         raise InputError(f"{name} has {len(read.text):,} rows; give between 1 and {MAX_ROWS:,}.")
     text = read.text.with_columns(pl.exclude(LINE).str.replace(r"(?i)^(n/?a|nan)$", ""))
+    years = pl.coalesce(
+        pl.col(name).str.extract(r"^([0-9]{4} ?[/–-] ?[0-9]+)$") for name in _COUNTS[:2]
+    )
+    for line, span in text.select(LINE, years).drop_nulls().head(1).iter_rows():
+        raise InputError(
+            f"{name}, {unit} {line}: {span} is no single year. Give a fiscal year as the year in "
+            "which it ends, and a longer span as first_year and last_year."
+        )
     percent = text["share"].str.ends_with("%").to_numpy()
     text = text.with_columns(pl.col("share").str.strip_chars_end("% "))
     cells = numbers(

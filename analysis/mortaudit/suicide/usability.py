@@ -9,7 +9,6 @@ import polars as pl
 from mortaudit.audit.usability import COUNTRY_YEAR, SETTINGS, STATUS, with_status
 from mortaudit.codes.lists import DETAILED
 from mortaudit.codes.sets import from_entry, method_groups, named_sets
-from mortaudit.core.disclosure import SMALLEST_SHOWN
 from mortaudit.core.errors import InputError
 from mortaudit.counts import tally
 from mortaudit.sources import reference
@@ -60,9 +59,6 @@ def country_years(data: Dataset, thresholds: Thresholds | None = None) -> pl.Dat
     def written(count: pl.Expr) -> pl.Expr:
         return count.cast(pl.String).str.replace(r"(\d)(\d{3})$", "${1},${2}")
 
-    # The reason is printed on pages, so it must not give away a small count by method.
-    specified = suicides - unspecified
-    small = (unspecified < SMALLEST_SHOWN) | specified.is_between(1, SMALLEST_SHOWN - 1)
     faults = [
         pl.when(suicides == 0).then(pl.lit("no suicide is recorded")),
         pl.when(suicides > 0, suicides < limits.min_recorded * estimated).then(
@@ -75,9 +71,7 @@ def country_years(data: Dataset, thresholds: Thresholds | None = None) -> pl.Dat
         pl.when(unspecified > limits.max_unspecified * suicides).then(
             pl.format(
                 "the method is unspecified in {}% of suicides",
-                pl.when(small)
-                .then(pl.lit(f"over {100 * limits.max_unspecified:g}"))
-                .otherwise(percent(unspecified / suicides).cast(pl.String)),
+                percent(unspecified / suicides),
             )
         ),
         pl.when(undetermined > limits.max_undetermined * (undetermined + suicides)).then(

@@ -162,7 +162,7 @@ def quality(
 
     Args:
         source: Your own files or frame, or what ``read`` made of them. By default, the store.
-        country: One ISO3 code or several; for a file with no such column, its country.
+        country: Codes, names or a WHO region; for a file with no such column, its country.
         years: A year or a window; for a file with no such column, its year. By default, every
             year of a file or of the countries named, and otherwise the release's last three.
         release: A stored release. By default, the current one.

@@ -110,6 +110,10 @@ class Tally:
         touched = (self.tree.sides.any(axis=1)[:, None] & self.groups).any(axis=-1).sum(axis=1)
         return ~self.counted & (touched > 1)
 
+    def names(self) -> list[str]:
+        """Each group's categories, joined by ``+``."""
+        return ["+".join(np.array(self.tree.categories)[group]) for group in self.groups]
+
     def spread(self) -> np.ndarray:
         """Deaths ``[category]``, with each group's divided equally among its categories."""
         return (self.deaths / self.groups.sum(axis=1)) @ self.groups

@@ -1,12 +1,18 @@
 """What changed since the previous release."""
 
+from datetime import date
+
 import pandas as pd
 from markupsafe import Markup
 
 from mortaudit.audit.usability import STATUS_LABELS
+from mortaudit.codes.lists import LISTS
 from mortaudit.core.words import number, percent, periods
+from mortaudit.publish import columns
 from mortaudit.publish.diff import Diff
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish.download import Coded, Columns, Download
+from mortaudit.publish.page import Page
+from mortaudit.publish.snapshot import Snapshot
 from mortaudit.sources.dataset import Dataset
 
 _HEADLINES = {
@@ -24,15 +30,27 @@ _MEASURES = {
     "suicides": "Suicides",
     "causes": "Counts by cause",
 }
-_COLUMNS = {
-    "change": "headline, status, country_added, country_withdrawn, added, withdrawn or revised",
+_CHANGES = {
+    "headline": "A headline figure moved",
+    "status": "A state's status changed",
+    "country_added": "An area is new to the database",
+    "country_withdrawn": "An area is no longer in it",
+    "added": "A year was added",
+    "withdrawn": "A year was withdrawn",
+    "revised": "A year was revised",
+}
+_STATUSES = STATUS_LABELS | {"not_inspected": "A detailed list"}
+"""A release that is known only by its availability list cannot be graded further."""
+_VALUES = {**columns.STATUS.values, **{name: f"WHO's list of causes {name}" for name in LISTS}}
+_COLUMNS: Columns = {
+    "change": Coded("The kind of change", _CHANGES),
     "iso3": "The area's code",
     "name": "Its name",
     "region": "The part of the area, if not all of it",
     "year": "The year of death",
-    "measure": "What was compared",
-    "old": "Its value in the earlier release",
-    "new": "Its value in the later one",
+    "measure": Coded("What was compared", _HEADLINES | _MEASURES),
+    "old": Coded("Its value in the earlier release", _VALUES),
+    "new": Coded("Its value in the later one", _VALUES),
 }
 _REVISIONS_SHOWN = 100
 
@@ -46,6 +64,11 @@ def build(data: Dataset, diff: Diff | None) -> Page:
     return page.fill(
         data=data,
         diff=diff,
+        releases=[_named(diff.old), _named(diff.new)],
+        counts={
+            change: len(diff.country_years(change)) for change in ("added", "withdrawn", "revised")
+        },
+        moved=len(rows.get("status", ())),
         download=page.download("all", Download(diff.table, _COLUMNS), "Every change"),
         headlines=_headlines(page, diff),
         statuses="status" in rows and _statuses(page, rows["status"]),
@@ -69,22 +92,35 @@ def _area(rows: pd.DataFrame) -> pd.Series:
     return rows.name.where(rows.region == "", rows.name + " (part)")
 
 
+def _named(release: Snapshot) -> str:
+    return f"{date.fromisoformat(release.published):%B %Y}" if release.published else release.name
+
+
 def _headlines(page: Page, diff: Diff) -> Markup:
     rows = [
-        (title, *(_written(side.headlines.get(name), "share" in name) for side in sides))
-        for sides in [(diff.old, diff.new)]
-        for name, title in _HEADLINES.items()
+        (name, diff.old.headlines.get(name), diff.new.headlines.get(name)) for name in _HEADLINES
     ]
-    cells = pd.DataFrame(rows, columns=["Measure", "Before", "Now"])
-    return page.table("headlines", cells, caption="The headlines in each release")
+    cells = [
+        (_HEADLINES[name], *(_written(v, "share" in name) for v in values))
+        for name, *values in rows
+    ]
+    table = pd.DataFrame(rows, columns=["measure", "old", "new"], dtype=object)
+    return page.table(
+        "headlines",
+        pd.DataFrame(
+            cells, columns=["Measure", f"Before ({_named(diff.old)})", f"Now ({_named(diff.new)})"]
+        ),
+        caption="The headlines in each release",
+        data=Download(table, {name: _COLUMNS[name] for name in table}),
+    )
 
 
 def _statuses(page: Page, rows: pd.DataFrame) -> Markup:
     moves = rows.sort_values("name").groupby(["old", "new"]).name.agg(", ".join).reset_index()
     cells = pd.DataFrame(
         {
-            "Before": moves.old.map(STATUS_LABELS),
-            "Now": moves.new.map(STATUS_LABELS),
+            "Before": moves.old.map(_STATUSES),
+            "Now": moves.new.map(_STATUSES),
             "States": moves.name,
         }
     )

@@ -12,14 +12,33 @@ from mortaudit.claims.checks import CHECKS
 from mortaudit.claims.checks.populations import margins
 from mortaudit.claims.wording import COUNTED, about, rate, signed
 from mortaudit.core.words import UNKNOWN, listing, number, percent, significant
-from mortaudit.publish import markup, quarto
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish import columns as shared
+from mortaudit.publish import render
+from mortaudit.publish.download import Coded, Columns, Download
+from mortaudit.publish.page import Page
 
 _MAX_GROUPS_DRAWN = 30
 _INPUTS = ("counts", "value", "assumption")
-_TERMS = {
+_KINDS = {
+    "counts": "An input, as events out of a total",
+    "value": "An input, as a number",
+    "assumption": "An input that is assumed",
+    "sum": "A step that adds",
+    "difference": "A step that subtracts",
+    "product": "A step that multiplies",
+    "ratio": "A step that divides",
+    "complement": "A step that takes a share from one",
+    "mean": "A step that averages",
+    "pooled": "A step that pools counts",
+}
+_SEVERITIES = {
+    "note": "Worth knowing",
+    "warning": "A fault",
+    "error": "A fault that undoes the figure",
+}
+_TERMS: Columns = {
     "term": "The input or step",
-    "kind": "counts, value or assumption for an input; else the step's operation",
+    "kind": Coded("What kind of input or step", _KINDS),
     "working": "The sum that gives it",
     "value": "Its value; a share is a fraction",
     "lower": "The lower 95% limit of an input that has one",
@@ -28,27 +47,27 @@ _TERMS = {
     "carries": "The share of the published figure that passes through it",
     "width": "An input's share of that figure's variance",
     "who": "Who was studied",
-    "status": "How it was seen, or stand-in or implied if it was not",
+    "status": shared.CHECKED,
 }
 
 
 def write(audit: Audit, out: Path) -> Path:
     """Write an audit as one HTML file that holds its charts and data."""
-    return quarto.render_file(build(audit, Page("claim", standalone=True)), out)
+    return render.file(build(audit, Page("claim", standalone=True)), out)
 
 
 def build(audit: Audit, page: Page) -> Page:
     """Fill ``page`` with an audit."""
     stated, again = audit.claim, audit.reestimate
-    findings = {
-        "check": "The check",
-        "severity": "note, warning or error",
+    findings: Columns = {
+        "check": Coded("The check", {name: check.title for name, check in CHECKS.items()}),
+        "severity": Coded("How grave the finding is", _SEVERITIES),
         "where": "The study, figure or group concerned",
         "message": "What was found",
     }
-    text = markup.fill(
-        "claim.qmd",
-        page=page,
+    page.title = f"Audit: {stated.citation or stated.title}"
+    return page.fill(
+        "claim",
         audit=audit,
         claim=stated,
         checks={name: CHECKS[name] for name in audit.checks},
@@ -62,8 +81,6 @@ def build(audit: Audit, page: Page) -> Page:
         mix=_mix(page, audit),
         waterfall=again and waterfall(page, audit.published, again.steps),
     )
-    page.source = f"{text}\n"
-    return page
 
 
 def rounded(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
@@ -99,7 +116,10 @@ def implied_deaths(page: Page, audit: Audit) -> Markup:
         description="Dot chart. "
         + " ".join(f"{row.study}: {about(row.deaths)}." for row in drawn.itertuples()),
         source="The claim's studies. Extrapolated, not observed.",
-        data=Download(rounded(studies, "deaths", "lower", "upper"), columns),
+        data=Download(
+            rounded(studies, "deaths", "lower", "upper").assign(published=audit.published),
+            columns | {"published": "The published figure"},
+        ),
     )
 
 
@@ -111,9 +131,12 @@ def waterfall(page: Page, published: float, steps: pd.DataFrame) -> Markup:
     verdict = "no step makes a detectable change"
     if len(largest):
         verdict = f"the largest step is to {listing(largest, 'or')}"
-    columns = {
+    bases = {"data": "The claim's own", "borrowed data": "Another study's", "assumption": "No data"}
+    columns: Columns = {
+        "published": "The figure that the steps start from",
+        "estimate": "The figure that they end at",
         "step": "The assumption replaced",
-        "basis": "Whether it rests on data, borrowed data or assumption",
+        "basis": Coded("What it rests on", bases),
         "change": "Its effect in deaths, averaged over every order of the steps",
         "noise": "An effect below this is within the simulation's noise",
     }
@@ -125,7 +148,12 @@ def waterfall(page: Page, published: float, steps: pd.DataFrame) -> Markup:
         subtitle="Change in deaths at each step, averaged over every order of the steps",
         description=f"Waterfall chart of these steps: {'; '.join(changes)}.",
         source="Modelled from the claim's studies. Steps are rounded, so they may not sum exactly.",
-        data=Download(rounded(steps, "change", "noise"), columns),
+        data=Download(
+            rounded(
+                steps.assign(published=published, estimate=final), "change", "noise", "estimate"
+            ),
+            columns,
+        ),
     )
 
 
@@ -155,7 +183,9 @@ def _inputs(page: Page, audit: Audit) -> Markup:
         }
     )
     cells = cells if audit.claim.terms else cells.drop(columns="Who was studied")
-    return page.table("inputs", cells, caption="The inputs", data=Download(audit.terms, _TERMS))
+    return page.table(
+        "inputs", cells, caption="The inputs", data=Download(audit.terms, _TERMS, exact=True)
+    )
 
 
 def _steps(page: Page, audit: Audit) -> Markup:
@@ -172,7 +202,10 @@ def _steps(page: Page, audit: Audit) -> Markup:
     ]
     table = pd.DataFrame(cells, columns=["Step", "Working", "Gives", "Printed"])
     return page.table(
-        "steps", table, caption="The steps. Each takes an earlier one as printed, if it was"
+        "steps",
+        table,
+        caption="The steps. Each takes an earlier one as printed, if it was",
+        data=Download(audit.terms, _TERMS, exact=True),
     )
 
 
@@ -195,7 +228,10 @@ def _compared(page: Page, audit: Audit) -> Markup:
         description="Dot chart. "
         + " ".join(f"{r.label}: {about(r.estimate)}." for r in rows.itertuples()),
         source="The claim's file. Another's value replaces one term, with its own interval alone.",
-        data=Download(rounded(rows), columns),
+        data=Download(
+            rounded(rows).assign(published=audit.published),
+            columns | {"published": "The published figure"},
+        ),
     )
 
 
@@ -244,5 +280,5 @@ def _mix(page: Page, audit: Audit) -> Markup | None:
         description=f"Dot chart of the studies against the target: {listing(pairs)}.",
         source="The claim's file. Within the groups that a study covers, it is taken to be like "
         "the target unless its mix is given.",
-        data=Download(every.round(3), columns),
+        data=Download(every, columns),
     )

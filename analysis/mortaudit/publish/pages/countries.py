@@ -1,4 +1,4 @@
-"""The way to each brief: a search, a sortable table and the map."""
+"""The way to each brief: a sortable table and the map."""
 
 import pandas as pd
 from markupsafe import Markup
@@ -6,8 +6,8 @@ from markupsafe import Markup
 from mortaudit.audit.usability import STATUS_LABELS
 from mortaudit.core.words import number, period
 from mortaudit.publish import world_map
+from mortaudit.publish.country_facts import ABSENT_LABELS, Facts, labels
 from mortaudit.publish.page import Page
-from mortaudit.publish.pages.briefs import Facts
 from mortaudit.sources.reference import ESTIMATE_YEAR, WHO_REGIONS
 
 _LINK = Markup('<a href="countries/{}.html">{}</a>')
@@ -20,7 +20,7 @@ def build(facts: Facts) -> Page:
     keys = pd.DataFrame(
         {
             "Country": plain_names,
-            "Status": states.status.map(list(STATUS_LABELS).index),
+            "Status": labels(states).map([*STATUS_LABELS.values(), *ABSENT_LABELS.values()].index),
             "Latest data": states.latest_year.astype(float),
             f"Estimated suicides, {ESTIMATE_YEAR}": states.estimated.astype(float),
             "WHO region": states.region.map(WHO_REGIONS),
@@ -29,7 +29,7 @@ def build(facts: Facts) -> Page:
     links = pd.Series(list(map(_LINK.format, states.iso3, states.name, strict=True)), dtype=object)
     texts = [
         links,
-        states.status.map(STATUS_LABELS),
+        labels(states),
         states.latest_year.astype("string").fillna("none"),
         states.estimated.astype(float).map(lambda n: number(n, 2), na_action="ignore"),
         keys["WHO region"],
@@ -38,7 +38,9 @@ def build(facts: Facts) -> Page:
     caption = f"Data on suicide methods in each Member State, {period(*facts.coverage.years)}"
     return page.fill(
         data=facts.coverage.data,
-        map=world_map.figure(page, facts.coverage),
-        table=page.table("countries", cells, caption=caption, sort_by=keys),
-        script=page.script("countries.js") + page.script("sorting.js"),
+        map=world_map.of_statuses(page, facts.coverage),
+        table=page.table(
+            "table", cells, caption=caption, data=world_map.statuses(facts.coverage), sort_by=keys
+        ),
+        script=page.script("sorting.js"),
     )

@@ -7,24 +7,27 @@ from mortaudit.claims.schema import Claim
 from mortaudit.claims.wording import ROUTE_NAMES, ranged
 from mortaudit.core.words import percent
 from mortaudit.medical_error import evidence, scenarios
-from mortaudit.medical_error.reanalysis import Reanalysis
+from mortaudit.medical_error.reanalysis import ALL_REVIEWS, Reanalysis
 from mortaudit.medical_error.scenarios import ROUTES
 from mortaudit.publish import markup
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish.download import Coded, Columns, Download
+from mortaudit.publish.page import Page
 from mortaudit.publish.pages.claim import rounded
 
-DEATHS_COLUMNS = {
-    "route": "The route: studies of admissions, or reviews of deaths",
+ROUTE_TITLES = ROUTE_NAMES | {ALL_REVIEWS: "Reviews of deaths, with the less comparable added"}
+_COLUMNS: Columns = {
+    "route": Coded("The route", ROUTE_TITLES),
     "estimate": "Preventable deaths a year in US hospitals (median)",
     "lower": "The lower end of the 95% interval",
     "upper": "The upper end",
     "above_third": "The probability of exceeding the third leading cause of death",
+    "published": "The figure that is quoted",
 }
 
 
-def deaths_download(table: pd.DataFrame, **columns: str) -> Download:
+def deaths_download(table: pd.DataFrame, published: float, **columns: str | Coded) -> Download:
     """Estimates of deaths as a download, rounded as the page rounds them."""
-    return Download(rounded(table).round({"above_third": 3}), columns | DEATHS_COLUMNS)
+    return Download(rounded(table).assign(published=published), {**columns, **_COLUMNS})
 
 
 def explorer(page: Page, found: Reanalysis, claim: Claim) -> Markup:
@@ -53,6 +56,7 @@ def explorer(page: Page, found: Reanalysis, claim: Claim) -> Markup:
             for routes, legend in groups.items()
         },
         scale=scale,
+        published=found.published,
         third=round(100 * evidence.third_leading_cause()["deaths"] / scale, 1),
     )
     figure = page.figure(
@@ -62,6 +66,8 @@ def explorer(page: Page, found: Reanalysis, claim: Claim) -> Markup:
         subtitle="Preventable deaths a year in US hospitals, with 95% intervals",
         description="A form of assumptions. Both estimates change as you choose.",
         source="Modelled in advance for every combination, and capped at all hospital deaths.",
-        data=deaths_download(found.grid, **{name: dial.question for name, dial in dials.items()}),
+        data=deaths_download(
+            found.grid, found.published, **{name: dial.question for name, dial in dials.items()}
+        ),
     )
     return figure + page.script("explorer.js", [results(route) for route in ROUTES])

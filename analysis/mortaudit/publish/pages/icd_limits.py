@@ -6,10 +6,11 @@ from markupsafe import Markup
 from mortaudit.audit.coverage_causes import ANSWERS, PUBLISHED, SHOWN, Limits, limits
 from mortaudit.codes.sets import named_sets
 from mortaudit.core import theme
-from mortaudit.core.disclosure import SMALLEST_SHOWN
 from mortaudit.core.words import counted, listing, number, percent, period
 from mortaudit.medical_error import evidence
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish import links
+from mortaudit.publish.download import Coded, Columns, Download
+from mortaudit.publish.page import Page
 from mortaudit.sources.dataset import Dataset
 
 _LEAST_DEATHS = 100
@@ -47,7 +48,7 @@ def build(data: Dataset) -> Page:
         at_risk=len(fever),
         counting=int(fever["exact"].sum()),
         africa=fever[fever["continent"] == "Africa"],
-        fever_deaths=_few_or(fever["deaths"].sum()),
+        fever_deaths=counted(int(fever["deaths"].sum()), "death"),
         fever_years=int(fever["years"].sum()),
         fever_table=_answers(
             page,
@@ -64,6 +65,7 @@ def build(data: Dataset) -> Page:
             found,
         ),
         shown=SHOWN,
+        looked_up=links.looked_up,
     )
 
 
@@ -71,12 +73,6 @@ def _totals(states: pd.DataFrame, cause: str) -> dict[str, int] | None:
     """The sums over states, or None where they are too few to take shares of."""
     sums = {str(name): int(total) for name, total in states.sum(numeric_only=True).items()}
     return {**sums, "states": len(states)} if states[cause].sum() >= _LEAST_DEATHS else None
-
-
-def _few_or(deaths: int) -> str:
-    if 0 < deaths < SMALLEST_SHOWN:
-        return f"fewer than {SMALLEST_SHOWN} deaths"
-    return counted(int(deaths), "death")
 
 
 def _missed(page: Page, found: Limits, states: pd.DataFrame) -> Markup:
@@ -92,12 +88,14 @@ def _missed(page: Page, found: Limits, states: pd.DataFrame) -> Markup:
     return page.figure(
         "sepsis",
         theme.labelled_bars(top["name"], top["missed"], text),
-        title=f"A40-A41 alone misses up to {text.iloc[0]} of a state's deaths coded to sepsis",
-        subtitle=f"Share of such deaths outside A40-A41, {period(*found.years)}: the top "
+        title=f"The two usual codes for sepsis miss up to {text.iloc[0]} of a state's deaths coded "
+        "to it",
+        subtitle=f"Share of such deaths outside the usual codes (A40-A41), {period(*found.years)}: "
+        "the top "
         f"{len(top)} of {len(states)} states with {_LEAST_DEATHS} or more",
         description=f"Bar chart: {listing(top['name'] + ' ' + text)}.",
         source="WHO Mortality Database, observed.",
-        data=Download(states.round(2), columns),
+        data=Download(states, columns),
     )
 
 
@@ -105,15 +103,18 @@ def _answers(page: Page, id: str, states: pd.DataFrame, caption: str, found: Lim
     counts = pd.crosstab(states["answer"], states["group"])
     given = [answer for answer in ANSWERS if answer in counts.index]
     cells = counts.loc[given, states["group"].unique()].map(number).rename(index=ANSWERS)
-    columns = {
+    sizes = states.groupby(["group", "answer"])["iso3"].transform("size")
+    columns: Columns = {
         "iso3": "The state's code",
         "name": "Its name",
-        "cause": "The named set of codes",
-        "answer": f"What its best year gives: {listing(ANSWERS, 'or')}",
+        "cause": Coded("The named set of codes", _NAMES),
+        "group": "The table's column",
+        "answer": Coded("What its best year gives", ANSWERS),
+        "states": "The states that have the same answer in that column",
     }
     return page.table(
         id,
         cells.reset_index(names="Best year gives"),
         caption=f"{caption}, {period(*found.years)}",
-        data=Download(states, columns),
+        data=Download(states.assign(states=sizes), columns),
     )

@@ -5,11 +5,11 @@ import pandas as pd
 from mortaudit.claims import wording
 from mortaudit.claims.library import claim_library
 from mortaudit.core.words import number
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish.download import Coded, Download
+from mortaudit.publish.page import Page
 from mortaudit.publish.pages import claim
 
 _COLUMNS = {
-    "name": "The claim's name, for the command line",
     "title": "The claim",
     "published": "The published figure",
     "reproduced": "What its own recipe gives",
@@ -35,6 +35,10 @@ def build() -> list[Page]:
         }
     )
     caption = "The claims, with the 95% intervals that their own inputs give"
-    side_by_side = page.table("all", cells, caption=caption, data=Download(table, _COLUMNS))
+    names = Coded(
+        "The claim's name, for the command line", dict(table[["name", "title"]].to_numpy())
+    )
+    data = Download(table, {"name": names, **_COLUMNS})
+    side_by_side = page.table("all", cells, caption=caption, data=data)
     each = [claim.build(audit, Page(f"claim-{name}")) for name, audit in library.audits.items()]
     return [page.fill(audits=library.audits, table=side_by_side), *each]

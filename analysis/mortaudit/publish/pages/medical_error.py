@@ -9,7 +9,7 @@ from mortaudit.claims.checks import CHECKS
 from mortaudit.claims.reestimate import usable_studies
 from mortaudit.claims.schema import Claim
 from mortaudit.claims.wording import ROUTE_NAMES, about, between, ranged, rate
-from mortaudit.core import disclosure, theme
+from mortaudit.core import theme
 from mortaudit.core.words import listing, number, percent
 from mortaudit.inference.base_rate import true_among_flagged
 from mortaudit.inference.forest import forest
@@ -17,9 +17,12 @@ from mortaudit.inference.integrated import Prior
 from mortaudit.medical_error import calibration, certificates, context, evidence
 from mortaudit.medical_error.reanalysis import ALL_REVIEWS, Reanalysis, reanalyse
 from mortaudit.medical_error.scenarios import ADMISSIONS, MEASURED_REVIEWERS, REVIEWS, ROUTES
-from mortaudit.publish.page import SUPPRESSED, Download, Headline, Page
+from mortaudit.publish import links
+from mortaudit.publish.bars import Bar
+from mortaudit.publish.download import Coded, Columns, Download
+from mortaudit.publish.page import Feature, Page
 from mortaudit.publish.pages import claim as claim_page
-from mortaudit.publish.pages.explorer import deaths_download, explorer
+from mortaudit.publish.pages.explorer import ROUTE_TITLES, deaths_download, explorer
 from mortaudit.sources.dataset import Dataset
 
 _MEASURE = "Preventable deaths a year in US hospitals, with 95% intervals"
@@ -28,32 +31,49 @@ _FALSE_ALARMS = 0.02
 """The reviewer in the page's example of a predictive value."""
 
 
-def headlines() -> list[Headline]:
-    """The findings for the front page."""
+def headlines() -> list[str]:
+    """The main findings."""
     found, third = reanalyse(), evidence.third_leading_cause()
     first, second = (found.route(name) for name in ROUTES)
-    low, high = sorted([first["estimate"], second["estimate"]])
     return [
-        Headline(
-            f"{about(low)} or {about(high)}",
-            f"Reviews of deaths point to {_ranged(second)} preventable deaths a year in US "
-            f"hospitals. The studies behind the widely quoted {number(found.published)}, once "
-            f"corrected, give {_ranged(first)}.",
-        ),
-        Headline(
-            percent(max(first["above_third"], second["above_third"])),
-            "The chance that preventable hospital deaths outnumber the third leading cause of US "
-            f"deaths ({number(third.deaths)} in {third.year}) is "
-            f"{percent(first['above_third'])} by the corrected studies and "
-            f"{percent(second['above_third'])} by reviews of deaths, if reviewers judge rightly.",
-        ),
+        f"Reviews of deaths point to {_ranged(second)} preventable deaths a year in US "
+        f"hospitals. The studies behind the widely quoted {number(found.published)}, once "
+        f"corrected, give {_ranged(first)}.",
+        "The chance that preventable hospital deaths outnumber the third leading cause of US "
+        f"deaths ({number(third.deaths)} in {third.year}) is "
+        f"{percent(first['above_third'])} by the corrected studies and "
+        f"{percent(second['above_third'])} by reviews of deaths, if reviewers judge rightly.",
     ]
+
+
+def _feature(found: Reanalysis, sentence: str, studied: int) -> Feature:
+    rows, quoted = found.table[found.table["route"].isin(ROUTES)], found.published
+    ends = ["estimate", "lower", "upper"]
+    drawn = [Bar(ROUTE_NAMES[row["route"]], _ranged(row), *row[ends]) for _, row in rows.iterrows()]
+    verdict = "are probably far fewer than" if (rows["upper"] < quoted).all() else "may not reach"
+    reviews = evidence.table("death_reviews").query("comparable")
+    return Feature(
+        heading=f"US deaths from medical error {verdict} the quoted {number(quoted)}",
+        sentence=f"The harm is real. {sentence}",
+        rests_on=f"Both figures are modelled. One rests on {studied} deaths in US hospital "
+        "records, "
+        f"and the other on {len(reviews)} reviews in {listing(reviews['country'].unique())}. Both "
+        "trust reviewers' judgement, and a language model compiled the studies' figures.",
+        measure="Preventable deaths a year in US hospitals",
+        bars=[Bar("Quoted", number(quoted), quoted, quoted, quoted), *drawn],
+        most=None,
+        source=f"Modelled, for the hospital stays and deaths of {evidence.SURVEY_YEAR}.",
+        data=deaths_download(rows, quoted),
+    )
 
 
 def build(data: Dataset) -> Page:
     """The page. Only its death certificates depend on ``data``, which need not hold the USA."""
     page, found, audit = Page("medical-error"), reanalyse(), claim(evidence.CLAIM)
     page.headlines = headlines()
+    page.feature = _feature(
+        found, page.headlines[0], round(sum(s.events for s in usable_studies(audit.claim)))
+    )
     third, totals = evidence.third_leading_cause(), evidence.hospital_totals()
     pools = found.cohorts[found.cohorts["kind"] != "study"].set_index(["pool", "method", "kind"])
     typical = pools.loc[(REVIEWS, "bayes", "pooled"), "estimate"]
@@ -119,19 +139,21 @@ def _described(rows: pd.DataFrame) -> str:
     )
 
 
-def _sources(stated: Claim) -> list[tuple[str, str]]:
+def _sources(stated: Claim) -> list[tuple[Markup, str]]:
     ratios = [stated.reestimate.attributable, stated.reestimate.preventable]
     cited = [(stated.citation, stated.published.status)]
     cited += [(part.citation, part.status) for part in stated.studies]
     cited += [(ratio.citation, ratio.status) for ratio in ratios if ratio]
     tables = pd.concat([evidence.table("death_reviews"), evidence.table("figures")])
     cited += zip(tables["citation"], tables["status"], strict=True)
-    return sorted({(str(citation), str(status)) for citation, status in cited})
+    return [
+        (links.looked_up(citation), status)
+        for citation, status in sorted({(str(c), str(s)) for c, s in cited})
+    ]
 
 
 def _routes(page: Page, found: Reanalysis) -> Markup:
-    names = ROUTE_NAMES | {ALL_REVIEWS: "Reviews of deaths, with the less comparable added"}
-    rows = found.table.assign(label=found.table["route"].map(names))
+    rows = found.table.assign(label=found.table["route"].map(ROUTE_TITLES))
     rows["summary"] = rows["route"].isin(ROUTES)
     below = (rows["upper"] < found.published).all()
     return page.figure(
@@ -146,7 +168,7 @@ def _routes(page: Page, found: Reanalysis) -> Markup:
         subtitle=_MEASURE,
         description=_described(rows),
         source=f"Modelled, for the hospital stays and deaths of {evidence.SURVEY_YEAR}.",
-        data=deaths_download(found.table),
+        data=deaths_download(found.table, found.published),
     )
 
 
@@ -160,7 +182,7 @@ def _cohort_table(page: Page) -> Markup:
             "Why": cohorts["reason"],
         }
     )
-    return page.table("reviews", cells, caption="Reviews of hospital deaths that publish counts")
+    return page.table("cohorts", cells, caption="Reviews of hospital deaths that publish counts")
 
 
 def _cohort_chart(page: Page, found: Reanalysis) -> Markup:
@@ -191,7 +213,7 @@ def _cohort_chart(page: Page, found: Reanalysis) -> Markup:
         subtitle="Share judged preventable, with 95% intervals; diamonds are pools",
         description=f"Forest plot: {listing(spans)}.",
         source="The reviews above, observed. Pools and new settings are modelled.",
-        data=Download(rows.round(4), columns),
+        data=Download(rows, columns),
     )
 
 
@@ -202,9 +224,15 @@ def _sensitivity(page: Page, found: Reanalysis, route: str) -> Markup:
     undetectable = rows["shift"].isna() & (rows["kind"] != "main")
     labels = rows["change"].mask(undetectable, rows["change"] + " *")
     rows = rows.assign(label=labels, summary=rows["kind"] == "main")
-    columns = {
+    kinds = {
+        "main": "Nothing",
+        "prior": "A prior",
+        "study": "A study is left out",
+        "assumption": "An assumption",
+    }
+    columns: Columns = {
         "change": "What was changed",
-        "kind": "A prior, study or assumption",
+        "kind": Coded("The kind of change", kinds),
         "shift": "The change from the main estimate; empty if it is within the noise",
         "noise": "The largest change that the simulation's own noise could be expected to give",
     }
@@ -218,7 +246,9 @@ def _sensitivity(page: Page, found: Reanalysis, route: str) -> Markup:
         description=_described(rows),
         source="Modelled. * No detectable change in the estimate: the simulation's own noise could "
         "have given the difference.",
-        data=deaths_download(claim_page.rounded(rows, "shift", "noise"), **columns),
+        data=deaths_download(
+            claim_page.rounded(rows, "shift", "noise"), found.published, **columns
+        ),
     )
 
 
@@ -234,38 +264,35 @@ def _best_case(page: Page, found: Reanalysis) -> Markup:
     return page.table("best-case", cells, caption=caption)
 
 
-def _protected(counts: pd.DataFrame) -> pd.DataFrame:
-    """The page gives no exact total of these, so a small count needs no complement."""
-    recent = counts[counts["year"] > counts["year"].max() - _YEARS_SHOWN]
-    small = disclosure.small(recent["deaths"])
-    return recent.assign(deaths=recent["deaths"].astype("Int64").mask(small), suppressed=small)
-
-
 def _latest_certificates(counts: pd.DataFrame) -> dict[str, float] | None:
-    """The latest year's total and its share in Y83-Y84, from only the counts that are shown."""
+    """The latest year's total and its share in Y83-Y84."""
     latest = counts[(counts["year"] == counts["year"].max()) & (counts["block"] != "Y88")]
-    shown = _protected(latest).set_index("block")["deaths"].dropna()
-    if "Y83-Y84" not in shown or not (total := round(shown.sum(), -2)):
+    deaths = latest.set_index("block")["deaths"].dropna()
+    if "Y83-Y84" not in deaths or not deaths.sum():
         return None
-    share = shown["Y83-Y84"] / shown.sum()
-    return {"year": latest["year"].max(), "total": total, "no_mishap": share}
+    return {
+        "year": latest["year"].max(),
+        "total": deaths.sum(),
+        "no_mishap": deaths["Y83-Y84"] / deaths.sum(),
+    }
 
 
 def _certificates(page: Page, counts: pd.DataFrame) -> Markup:
-    table, meanings = _protected(counts), certificates.BLOCKS | certificates.LATE_EFFECTS
-    text = table["deaths"].astype(float).map(number).mask(table["suppressed"], SUPPRESSED)
+    table = counts[counts["year"] > counts["year"].max() - _YEARS_SHOWN]
+    meanings = certificates.BLOCKS | certificates.LATE_EFFECTS
+    text = table["deaths"].astype(float).map(number, na_action="ignore")
     wide = table.assign(text=text).pivot(index="block", columns="year", values="text")
     cells = wide.rename(index=lambda block: f"{meanings[block]} ({block})", columns=str)
-    columns = {
-        "block": "ICD-10 codes",
+    columns: Columns = {
+        "block": Coded("ICD-10 codes", meanings),
         "year": "The year of death",
         "deaths": "US deaths with this underlying cause",
-        "suppressed": "Whether the count is hidden, as under 10",
     }
     return page.table(
         "certificates",
         cells.reset_index(names="Underlying cause"),
         caption="US deaths certified to adverse effects of care",
+        note="Source: WHO Mortality Database.",
         data=Download(table, columns),
     )
 

@@ -14,8 +14,9 @@ from mortaudit.core.finding import SEVERITIES, Finding
 from mortaudit.core.progress import bar
 from mortaudit.core.result import finding_columns
 from mortaudit.core.words import counted, number, period
-from mortaudit.publish import quarto
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish import render
+from mortaudit.publish.download import Download
+from mortaudit.publish.page import Page
 from mortaudit.publish.pages import quality_brief, quality_causes, quality_places, quality_rates
 
 TITLE = "Audit of death records"
@@ -41,7 +42,7 @@ _MEANINGS = {
 
 def write(audit: Quality, out: Path) -> Path:
     """Write an audit as a PDF, or as one HTML file that holds its charts and data."""
-    return quarto.render_file(build(audit, pdf=out.suffix.lower() == ".pdf"), out)
+    return render.file(build(audit, pdf=out.suffix.lower() == ".pdf"), out)
 
 
 def build(audit: Quality, pdf: bool = False) -> Page:

@@ -8,7 +8,8 @@ from mortaudit.audit.quality.facts import CountryYear
 from mortaudit.audit.quality.measure import shares
 from mortaudit.causes.plots import leading
 from mortaudit.core.disclosure import Bounds
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish.download import Download
+from mortaudit.publish.page import Page
 from mortaudit.publish.pages.quality_rates import modelled
 
 SHOWN = 10

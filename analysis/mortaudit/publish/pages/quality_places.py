@@ -10,7 +10,8 @@ from mortaudit.audit.quality.report import Report
 from mortaudit.core.finding import SEVERITIES
 from mortaudit.core.frames import to_pandas
 from mortaudit.core.words import number
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish.download import Download
+from mortaudit.publish.page import Page
 
 MOST_ROWS = 300
 _MOST_SHARES = 3

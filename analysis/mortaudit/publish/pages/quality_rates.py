@@ -16,7 +16,8 @@ from mortaudit.core.disclosure import Bounds
 from mortaudit.core.words import number
 from mortaudit.counts.rates import FEW_DEATHS
 from mortaudit.counts.trend_words import signed
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish.download import Download
+from mortaudit.publish.page import Page
 from mortaudit.sources.own.axes import NO_REGION
 
 _MEANINGS = {

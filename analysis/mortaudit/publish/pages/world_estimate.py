@@ -6,13 +6,16 @@ import pandas as pd
 from markupsafe import Markup
 
 from mortaudit.core import theme
-from mortaudit.core.disclosure import SMALLEST_SHOWN, hidden
-from mortaudit.core.words import listing, number, percent, period, significant
-from mortaudit.publish.page import Download, Headline, Page
+from mortaudit.core.words import ROUNDED, listing, number, percent, period
+from mortaudit.publish import columns, method_mix
+from mortaudit.publish.bars import Bar
+from mortaudit.publish.download import Coded, Columns, Download
+from mortaudit.publish.page import Feature, Page
 from mortaudit.publish.pages import world_estimate_checks as checks
-from mortaudit.sources.reference import ESTIMATE_YEAR
+from mortaudit.sources.reference import ESTIMATE_YEAR, WHO_REGIONS
 from mortaudit.suicide import plots
 from mortaudit.suicide.areas import WORLD
+from mortaudit.suicide.coverage import coverage
 from mortaudit.suicide.estimate import HEADLINE, MODELS
 from mortaudit.suicide.evidence import BASES, EXTRAPOLATED, INFORMED, OBSERVED
 from mortaudit.suicide.exposure import FOOTINGS, STEPS
@@ -25,17 +28,22 @@ SOURCE = (
     f"Modelled by mortaudit from the WHO Mortality Database, WHO's estimates of suicides in "
     f"{ESTIMATE_YEAR} and published studies."
 )
-COLUMNS = {
-    "area": "An ISO country code, a WHO region, an income group or the world",
-    "name": "Its name",
-    "model": "naive, adjusted or full; full gives the headline",
-    "sex": "all, male or female",
-    "method": "The group of methods",
+COLUMNS: Columns = {
+    "area": Coded(
+        "An ISO country code, a WHO region, an income group or the world",
+        {WORLD: "All Member States", **WHO_REGIONS},
+    ),
+    "name": columns.NAME,
+    "model": columns.MODEL,
+    "sex": Coded("Whose suicides", {"all": "Both sexes", "male": "Men", "female": "Women"}),
+    "method": columns.METHOD,
     "share": "Its modelled share of the area's suicides",
     "lower": "The lower end of the share's 95% interval",
     "upper": "The upper end",
-    "deaths": "Modelled deaths a year, to two figures; empty if under 10 or not estimated",
-    "basis": "observed, informed by studies, extrapolated, or mixed",
+    "deaths": "Modelled deaths a year, to two figures; empty if under 10",
+    "deaths_lower": "The lower end of their 95% interval",
+    "deaths_upper": "The upper end",
+    "basis": columns.BASIS,
 }
 _TABULATED = ("hanging", "pesticide", "firearm")
 
@@ -44,6 +52,7 @@ def build(estimate: Methods) -> Page:
     """The page. It has the sensitivity analysis if ``estimate`` does."""
     page, states = Page("world-estimate"), estimate.states
     page.headlines = list(headlines(estimate))
+    page.feature = _feature(estimate, page.headlines[1])
     unlike = states[states["unlike"]].sort_values("world_share", ascending=False)
     return page.fill(
         data=estimate.data,
@@ -52,6 +61,7 @@ def build(estimate: Methods) -> Page:
         pesticide={name: estimate.mix(model=name).loc["pesticide"] for name in MODELS},
         step=estimate.steps.set_index("method").loc["pesticide"],
         unlike=unlike,
+        kinds=_usable(estimate),
         outside=states[states["outside_range"]],
         agriculture=estimate.balance.set_index("covariate").loc["agriculture"],
         valuable=[tier for _, tier in estimate.value_of_information.groupby("rank")],
@@ -72,82 +82,96 @@ def build(estimate: Methods) -> Page:
     )
 
 
-def headlines(estimate: Methods) -> Iterator[Headline]:
+def headlines(estimate: Methods) -> Iterator[str]:
     """The findings, each of which names its years and stands without the page."""
     years, held, world = period(*estimate.years), estimate.basis_shares(), estimate.mix()
-    yield Headline(
-        percent(held[EXTRAPOLATED]),
+    whole = sum(round(100 * share) for share in held) == 100
+    yield (
         f"The estimate for {years} rests on deaths reported to WHO for {percent(held[OBSERVED])} "
         f"of the world's suicides, on police records and studies for {percent(held[INFORMED])}, "
-        f"and on extrapolation alone for {percent(held[EXTRAPOLATED])}.",
+        "and on extrapolation alone for "
+        f"{percent(held[EXTRAPOLATED])}.{'' if whole else f' {ROUNDED}'}"
     )
     full, naive = world.loc["pesticide"], estimate.mix(model="naive").loc["pesticide"]
-    yield Headline(
-        percent(full.share),
+    yield (
         f"An estimated {_share(full)} of the world's suicides in {years} involved pesticides: "
         f"about {number(full.deaths, 2)} deaths a year ({number(full.deaths_lower, 2)} to "
         f"{number(full.deaths_upper, 2)}). The reporting countries alone give "
-        f"{percent(naive.share)}.",
+        f"{percent(naive.share)}."
     )
     full, naive = world.loc["firearm"], estimate.mix(model="naive").loc["firearm"]
-    yield Headline(
-        percent(full.share),
+    yield (
         f"An estimated {_share(full)} of the world's suicides in {years} involved firearms. The "
-        f"reporting countries alone give {percent(naive.share)}.",
+        f"reporting countries alone give {percent(naive.share)}."
     )
 
 
-def publishable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `Methods.estimates`, rounded, with no count under 10.
+def _feature(estimate: Methods, sentence: str) -> Feature:
+    rows = method_mix.modelled(estimate, area=WORLD, sex="all", method="pesticide").set_index(
+        "model", drop=False
+    )
+    naive, full = rows.loc["naive"], rows.loc[HEADLINE]
+    rests = estimate.rests_on.query("method == 'pesticide'").set_index("basis")["world_share"]
+    guide = (
+        "mislead" if not full["lower"] < naive["share"] < full["upper"] else "may be a fair guide"
+    )
+    return Feature(
+        heading=f"The countries that report {guide} about suicide in the rest of the world".replace(
+            "guide about", "guide to"
+        ),
+        sentence=sentence,
+        rests_on=f"The figure is modelled for the {percent(1 - rests[OBSERVED])} of suicides that "
+        "are in countries without good data at WHO. For "
+        f"{percent(rests[list(FOOTINGS[1:3])].sum())} it draws on police records and studies, "
+        "whose "
+        "figures a language model compiled from abstracts and tables, and for "
+        f"{percent(rests[EXTRAPOLATED])} only on countries that resemble theirs.",
+        measure=f"Share of suicides that involved pesticides, {period(*estimate.years)}",
+        bars=[
+            Bar("Countries that report", percent(naive["share"]), naive["share"]),
+            Bar("The world, modelled", _share(full), *full[["share", "lower", "upper"]]),
+        ],
+        most=None,
+        source=SOURCE,
+        data=Download(rows.loc[["naive", HEADLINE]], COLUMNS),
+    )
 
-    A state's modelled share follows its own records, so where those hold a small count the share
-    goes too, with enough others that it cannot be worked out.
-    """
-    rows = rows.reset_index() if "method" not in rows else rows
 
-    def small(counts: pd.Series) -> pd.Series:
-        mixes = [rows["area"], rows["model"], rows["sex"]]
-        return counts.groupby(mixes).transform(hidden).astype(bool)
-
-    # A state with no estimated total is small enough that all of its counts may be.
-    modelled = small(rows["deaths"].round().clip(lower=1).fillna(1)) & (rows["basis"] == OBSERVED)
-    hide = modelled | small(rows["recorded"].fillna(0))
-    shares = rows[["share", "lower", "upper"]].round(3).mask(hide, axis=0)
-    by_country = rows["kind"] == "country"
-    shares[by_country] = shares[by_country].round(2)
-    deaths = rows[["deaths", "deaths_lower", "deaths_upper"]]
-    deaths = deaths.where(deaths >= SMALLEST_SHOWN).mask(hide, axis=0)
-    rounded = deaths.map(significant, na_action="ignore")
-    return rows.drop(columns="recorded").assign(**shares, **rounded)
-
-
-def _rows(estimate: Methods, **wanted: str) -> pd.DataFrame:
-    rows = estimate.estimates
-    return rows[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+def _usable(estimate: Methods) -> dict[str, pd.Series]:
+    """The names of the states that are observed or usable, and of those that are only one."""
+    states = coverage(estimate.years, source=estimate.data).table.merge(
+        estimate.states[["iso3", "basis"]]
+    )
+    observed, usable = states["basis"] == OBSERVED, states["status"] == "usable"
+    cases = {
+        "observed": observed,
+        "usable": usable,
+        "only_observed": observed & ~usable,
+        "only_usable": usable & ~observed,
+    }
+    return {name: states["name"][held].sort_values() for name, held in cases.items()}
 
 
 def _share(row: pd.Series) -> str:
     return with_interval(row["share"], row["lower"], row["upper"])
 
 
-def _download(rows: pd.DataFrame) -> Download:
-    return Download(publishable(rows), COLUMNS)
-
-
 def _models(page: Page, estimate: Methods) -> Markup:
-    rows = _rows(estimate, area=WORLD, sex="all")
+    rows = method_mix.modelled(estimate, area=WORLD, sex="all")
     steps = estimate.steps.set_index("method")
     moved = (steps["full"] - steps["naive"]).abs().sum() / 2
-    described = (f"{METHOD_TITLES[m]} {_share(row)}" for m, row in estimate.mix().iterrows())
+    told = (f"{METHOD_TITLES[m]} {_share(row)}" for m, row in estimate.mix().iterrows())
     return page.figure(
         "models",
         plots.models_plot(rows),
         title=f"Allowing for who does not report moves {percent(moved)} of the world's suicides "
         "to another group",
-        subtitle=f"Share of the world's suicides in three models, {period(*estimate.years)}",
-        description=f"Dot plot with intervals. In the full model: {listing(described)}.",
-        source=SOURCE,
-        data=_download(rows),
+        subtitle=f"Share of the world's suicides, {period(*estimate.years)}. Naive takes the "
+        "reporting countries' mix for the world's; adjusted allows for how the others differ; full "
+        "adds outside studies, and is our estimate.",
+        description=f"Dot plot with intervals. In the full model: {listing(told)}.",
+        source=f"{SOURCE} {ROUNDED}",
+        data=Download(rows, COLUMNS),
     )
 
 
@@ -159,8 +183,8 @@ def _world(page: Page, estimate: Methods) -> Markup:
     thousands = (world[["deaths", "deaths_lower", "deaths_upper"]] / 1000).map(number, digits=2)
     cells["Thousands a year"] = ["{} ({} to {})".format(*row) for row in thousands.to_numpy()]
     caption = f"The world's suicides in the full model, {period(*estimate.years)}"
-    rows = _rows(estimate, area=WORLD, model=HEADLINE)
-    return page.table("world", cells, caption=caption, data=_download(rows))
+    rows = method_mix.modelled(estimate, area=WORLD, model=HEADLINE)
+    return page.table("world", cells, caption=caption, note=ROUNDED, data=Download(rows, COLUMNS))
 
 
 def _steps(page: Page, estimate: Methods) -> Markup:
@@ -181,35 +205,43 @@ def _steps(page: Page, estimate: Methods) -> Markup:
             "Full": steps["full"].map(lambda share: percent(share, 1)),
         }
     )
-    columns = {
-        "method": COLUMNS["method"],
+    described: Columns = {
+        "method": columns.METHOD,
         **{name: f"Its share of the world's suicides in the {name} model" for name in MODELS},
         "covariates": "adjusted less naive",
         "outside_evidence": "full less adjusted",
         **{f"{step}_noise": f"A step of {step} below this is simulation noise" for step in STEPS},
     }
     caption = f"From naive to full, in percentage points, {period(*estimate.years)}"
-    return page.table("steps", cells, caption=caption, data=Download(steps.round(3), columns))
+    return page.table(
+        "steps",
+        cells,
+        caption=caption,
+        note="Figures are rounded, so they may not add up.",
+        data=Download(steps, described),
+    )
 
 
 def _regions(page: Page, estimate: Methods) -> Markup:
-    rows = _rows(estimate, kind="region", model=HEADLINE, sex="all", method="pesticide")
+    rows = method_mix.modelled(
+        estimate, kind="region", model=HEADLINE, sex="all", method="pesticide"
+    )
     rows = rows.sort_values("share", ascending=False)
-    described = (f"{row['name']} {_share(row)}" for _, row in rows.iterrows())
+    told = (f"{row['name']} {_share(row)}" for _, row in rows.iterrows())
     return page.figure(
         "regions",
         plots.intervals_plot(rows),
         title=f"The share involving pesticides runs from {percent(rows['share'].min())} to "
         f"{percent(rows['share'].max())} across WHO's regions",
         subtitle=f"Share of each region's suicides in the full model, {period(*estimate.years)}",
-        description=f"Dot plot with intervals: {listing(described)}.",
+        description=f"Dot plot with intervals: {listing(told)}.",
         source=SOURCE,
-        data=_download(rows),
+        data=Download(rows, COLUMNS),
     )
 
 
 def _areas(page: Page, estimate: Methods) -> Markup:
-    rows = _rows(estimate, model=HEADLINE, sex="all")
+    rows = method_mix.modelled(estimate, model=HEADLINE, sex="all")
     grouped = rows[rows["kind"].isin(["region", "income"]) & (rows["name"] != "Not classified")]
     states = estimate.states
     seen = states["suicides"].where(states["basis"] == OBSERVED, 0)
@@ -229,23 +261,24 @@ def _areas(page: Page, estimate: Methods) -> Markup:
         f"Regions and income groups in the full model, {period(*estimate.years)}, with the share "
         "of their suicides that is in observed states"
     )
-    # The others' counts are protected elsewhere, and a second table could give a hidden one away.
-    unrecorded = rows[rows["recorded"].isna()]
-    return page.table("areas", cells, caption=caption, data=_download(unrecorded))
+    data = Download(
+        rows.assign(observed=rows["area"].map(observed)),
+        {**COLUMNS, "observed": "The share of a group's suicides that is in observed states"},
+    )
+    return page.table(
+        "areas", cells, caption=caption, note="The other groups make up the rest.", data=data
+    )
 
 
 def _basis(page: Page, estimate: Methods) -> Markup:
     held = estimate.basis_shares()
     counts = estimate.states["basis"].value_counts().reindex(BASES, fill_value=0)
     text = [f"{percent(held[basis])} ({counts[basis]} states)" for basis in BASES]
-    columns = {
-        "iso3": "The country's ISO code",
-        "name": "Its name",
-        "basis": "What its estimate chiefly rests on",
-        "world_share": "Its share of WHO's estimated suicides",
-        "studies": "Outside studies of it that are used",
-        "outside_range": "Whether some covariate is beyond every observed state's",
-        "unlike": "That, or a combination of covariates that no observed state comes near",
+    rows = pd.DataFrame({"states": counts, "world_share": held}).reset_index(names="basis")
+    described: Columns = {
+        "basis": columns.BASIS,
+        "states": "The states that have it",
+        "world_share": "Their share of WHO's estimated suicides",
     }
     return page.figure(
         "basis",
@@ -253,8 +286,8 @@ def _basis(page: Page, estimate: Methods) -> Markup:
         title=f"Observed states hold {percent(held[OBSERVED])} of the world's suicides",
         subtitle=f"Share of estimated suicides, by what is known for {period(*estimate.years)}",
         description=f"Bar chart: {listing(map(' '.join, zip(BASES, text, strict=True)))}.",
-        source=SOURCE,
-        data=Download(estimate.states.round({"world_share": 5}), columns),
+        source=f"{SOURCE} {ROUNDED}",
+        data=Download(rows, described),
     )
 
 
@@ -264,9 +297,9 @@ def _rests_on(page: Page, estimate: Methods) -> Markup:
         list(METHOD_TITLES), list(FOOTINGS)
     ]
     cells = wide.map(percent).rename(index=METHOD_TITLES, columns=str.capitalize)
-    columns = {
-        "method": COLUMNS["method"],
-        "basis": "What its share rests on",
+    described: Columns = {
+        "method": columns.METHOD,
+        "basis": columns.BASIS,
         "states": "The states in which it does",
         "world_share": "Their share of WHO's estimated suicides",
     }
@@ -277,18 +310,24 @@ def _rests_on(page: Page, estimate: Methods) -> Markup:
         "rests-on",
         cells.reset_index(names="Group"),
         caption=caption,
-        data=Download(rows.round(4), columns),
+        note=ROUNDED,
+        data=Download(rows, described),
     )
 
 
 def _overlap(page: Page, estimate: Methods) -> Markup:
     states = estimate.states
     share = percent(states["world_share"][states["unlike"]].sum())
-    columns = {
-        "iso3": "The country's ISO code",
+    described: Columns = {
+        "iso3": columns.ISO3,
+        "name": columns.NAME,
         **{name: COVARIATES[name] for name in ("gdp", "agriculture")},
+        "suicides": f"WHO's estimate of its suicides in {ESTIMATE_YEAR}",
+        "world_share": "Their share of the world's",
+        "outside_range": "Whether some covariate is beyond every observed state's",
+        "unlike": "Whether its covariates are unlike any observed state's",
         "imputed": "Each covariate that it lacks for these years, with the year or peers used",
-        "basis": "What its estimate chiefly rests on",
+        "basis": columns.BASIS,
     }
     return page.figure(
         "overlap",
@@ -299,7 +338,7 @@ def _overlap(page: Page, estimate: Methods) -> Markup:
         description="Scatter plot of GDP per person against the share of workers in agriculture, "
         f"with observed states marked. States unlike them hold {share} of the world's suicides.",
         source="ILO and World Bank, through Gapminder; WHO's estimates of suicides.",
-        data=Download(states.round({"gdp": 0, "agriculture": 3}), columns),
+        data=Download(states, described),
     )
 
 
@@ -308,13 +347,13 @@ def _bounds(page: Page, estimate: Methods) -> Markup:
         estimate.mix()[["share", "lower", "upper"]], on="method"
     )
     room = (rows["most"] - rows["least"]).max()
-    columns = {
-        "method": COLUMNS["method"],
+    described: Columns = {
+        "method": columns.METHOD,
         "least": "Its share of the world's suicides if no unrecorded suicide was by it",
         "most": "Its share if every one was",
-        **{name: COLUMNS[name] for name in ("lower", "upper")},
+        **{name: COLUMNS[name] for name in ("share", "lower", "upper")},
     }
-    described = (
+    told = (
         f"{METHOD_TITLES[row.method]} {percent(row.least)} to {percent(row.most)}"
         for row in rows.itertuples()
     )
@@ -323,9 +362,9 @@ def _bounds(page: Page, estimate: Methods) -> Markup:
         plots.bounds_plot(rows),
         title=f"WHO's data alone leave each share open by {100 * room:.0f} percentage points",
         subtitle=f"Share of the world's suicides, {period(*estimate.years)}",
-        description=f"Range chart. With no model: {listing(described)}.",
+        description=f"Range chart. With no model: {listing(told)}.",
         source=SOURCE,
-        data=Download(rows.round(3), columns),
+        data=Download(rows, described),
     )
 
 
@@ -334,9 +373,9 @@ def _value(page: Page, estimate: Methods) -> Markup:
     ranks = rows["rank"].astype(str).mask(rows["tied"] > 0, "joint " + rows["rank"].astype(str))
     text = rows["narrowing"].map(percent) + " (" + ranks + ")"
     first = rows["name"][rows["rank"] == 1]
-    columns = {
-        "iso3": "The country's ISO code",
-        "name": "Its name",
+    described: Columns = {
+        "iso3": columns.ISO3,
+        "name": columns.NAME,
         "study_size": "The suicides that the study is taken to have",
         "narrowing": "The expected fall in the uncertainty of the world's shares",
         "narrowing_pesticide": "The same for the share involving pesticides",
@@ -353,5 +392,5 @@ def _value(page: Page, estimate: Methods) -> Markup:
         "national study, and its rank",
         description=f"Bar chart: {listing(rows['name'] + ' ' + text)}.",
         source=SOURCE,
-        data=Download(rows, columns),
+        data=Download(rows, described),
     )

@@ -9,19 +9,27 @@ from markupsafe import Markup
 
 from mortaudit.core.words import listing, percent, period
 from mortaudit.inference.noise import beyond_noise
-from mortaudit.publish.page import Download, Page
+from mortaudit.publish import columns
+from mortaudit.publish.download import Coded, Columns, Download
+from mortaudit.publish.page import Page
 from mortaudit.suicide import plots
 from mortaudit.suicide.assumptions import default_assumptions
 from mortaudit.suicide.estimate import HEADLINE
 from mortaudit.suicide.holdouts import TITLES
-from mortaudit.suicide.labels import METHOD_TITLES, PREDICTOR_TITLES, with_interval
+from mortaudit.suicide.labels import (
+    METHOD_TITLES,
+    PREDICTOR_TITLES,
+    SOURCE_TITLES,
+    group_title,
+    with_interval,
+)
 from mortaudit.suicide.methods import Methods
 from mortaudit.suicide.scores import Scores, committed_scores
 from mortaudit.suicide.studies import NATIONAL, USED, spanned
 
-_SCORE_COLUMNS = {
-    "holdout": "What was hidden",
-    "model": "The predictor",
+_SCORE_COLUMNS: dict[str, str | Coded] = {
+    "holdout": Coded("What was hidden", TITLES),
+    "model": columns.MODEL,
     "coverage_90": "The share of held-out counts within their 90% predictive interval",
     "width_90": "That interval's mean width, as a share of suicides",
 }
@@ -104,14 +112,11 @@ def _x69(varied: pd.DataFrame) -> dict[str, float] | None:
 def _missed(page: Page, estimate: Methods) -> Markup:
     rows = estimate.own_sources.query("missed")
     rows = rows.assign(name=rows["iso3"].map(estimate.data.area_name))
-    groups = (
-        listing(METHOD_TITLES[m].lower() for m in group.split("+")) for group in rows["method"]
-    )
     cells = pd.DataFrame(
         {
             "Country": rows["name"],
             "Source": rows["source"] + ", " + rows["years"],
-            "Group": [group.capitalize() for group in groups],
+            "Group": rows["method"].map(group_title).str.capitalize(),
             "It found": rows["share"].map(partial(percent, decimals=1)),
             "Expected": [
                 f"{percent(a, 1)} to {percent(b, 1)}"
@@ -119,18 +124,20 @@ def _missed(page: Page, estimate: Methods) -> Markup:
             ],
         }
     )
-    columns = {
-        "iso3": "The country's ISO code",
-        "name": "Its name",
-        "source": "WHO, or the kind of study",
+    described: Columns = {
+        "iso3": columns.ISO3,
+        "name": columns.NAME,
+        "source": Coded(
+            "The kind of source", {"WHO": "Death registration, in WHO's files", **SOURCE_TITLES}
+        ),
         "years": "The years of death",
-        "method": "The group of methods; + joins those that the source does not tell apart",
+        "method": columns.groups(rows["method"]),
         "share": "Its share in the source",
         "lower": "The lower end of the 95% range that the model expects of such a source",
         "upper": "The upper end",
     }
     caption = "Where the estimate misses a country's latest national source"
-    return page.table("missed", cells, caption=caption, data=Download(rows, columns))
+    return page.table("missed", cells, caption=caption, data=Download(rows, described))
 
 
 def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
@@ -144,10 +151,12 @@ def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
             "Shift, points": map(points, rows["shift"], rows["noise"], strict=True),
         }
     )
-    columns = {
-        "scenario": "A short name for the change",
+    described: Columns = {
+        "scenario": Coded(
+            "A short name for the change", dict(varied[["scenario", "change"]].to_numpy())
+        ),
         "change": "What is changed",
-        "method": "The group of methods",
+        "method": columns.METHOD,
         "share": "Its share of the world's suicides in the full model",
         "lower": "The lower end of the share's 95% interval",
         "upper": "The upper end",
@@ -156,8 +165,7 @@ def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
         "noise": "The largest change that the simulation's own noise could be expected to give",
     }
     caption = f"The world's share under other assumptions, {period(*estimate.years)}"
-    rounded = varied.round(dict.fromkeys(["share", "lower", "upper"], 3)).round(4)
-    return page.table("varied", cells, caption=caption, data=Download(rounded, columns))
+    return page.table("varied", cells, caption=caption, data=Download(varied, described))
 
 
 def _comparison(page: Page, estimate: Methods) -> Markup:
@@ -179,18 +187,29 @@ def _comparison(page: Page, estimate: Methods) -> Markup:
         }
     )
     caption = "Published shares of suicides involving pesticides, taken from secondary sources"
-    return page.table("published", cells, caption=caption)
+    described: Columns = {
+        "source": "The publication",
+        "area": Coded("The area", {"world": "All countries"}),
+        "years": "The years of its estimate",
+        "share": "Its share of suicides that involved pesticides",
+        "lower": "The lower end of its range, if it gives one",
+        "upper": "The upper end",
+        "our_share": "Ours",
+        "our_lower": "The lower end of our 95% interval",
+        "our_upper": "The upper end",
+    }
+    return page.table("published", cells, caption=caption, data=Download(rows, described))
 
 
 def _errors(page: Page, scores: Scores) -> Markup:
     tests = scores.table[scores.table["holdout"] != "study"]  # Its two parts are drawn.
     errors = tests.pivot(index="holdout", columns="model", values="tv_error")
     wins = int((errors[HEADLINE] < errors["naive"]).sum())
-    described = (
+    told = (
         f"{TITLES[row.holdout].lower()}, {PREDICTOR_TITLES[row.model].lower()}, {row.tv_error:.3f}"
         for row in tests[tests["model"].isin([HEADLINE, "naive"])].itertuples()
     )
-    columns = _SCORE_COLUMNS | {
+    described = _SCORE_COLUMNS | {
         "countries": "The countries scored",
         "tv_error": "The mean share of a country's suicides that is put in the wrong group",
         "standard_error": "Its standard error",
@@ -203,9 +222,9 @@ def _errors(page: Page, scores: Scores) -> Markup:
         title=f"The full model beats the naive one in {wins} of {len(errors)} tests",
         subtitle=f"Mean error on countries that were held out, {period(*scores.years)}. Lower is "
         "better.",
-        description=f"Bar charts of error: {'; '.join(described)}.",
+        description=f"Bar charts of error: {'; '.join(told)}.",
         source=f"mortaudit validate, on WHO's release of {scores.release}.",
-        data=Download(scores.table.round(3), columns),
+        data=Download(scores.table, described),
     )
 
 
@@ -220,12 +239,12 @@ def _coverage(page: Page, scores: Scores) -> Markup:
         "Held-out counts within the full model's 90% intervals, by what was held out. In brackets, "
         "the intervals' mean width in percentage points."
     )
-    columns = _SCORE_COLUMNS | {"method": "The group of methods, or all"}
+    described = _SCORE_COLUMNS | {"method": columns.METHOD}
     return page.table(
         "coverage",
         cells.rename_axis("Group").reset_index(),
         caption=caption,
-        data=Download(rows.round(3), columns),
+        data=Download(rows, described),
     )
 
 
@@ -253,14 +272,15 @@ def _studies(page: Page, estimate: Methods) -> Markup:
         )
         .set_axis(["Country", "Kind", "Scope", "Years"], axis=1)
     )
-    columns = {
-        "iso3": "The country's ISO code",
-        "source_type": "The kind of source",
-        "scope": "national or local",
+    described: Columns = {
+        "iso3": columns.ISO3,
+        "source_type": Coded("The kind of source", SOURCE_TITLES),
+        "scope": Coded("What it covers", {NATIONAL: "The whole country", "local": "Part of it"}),
         "years": "The years of death",
-        "use": "used, or why not",
-        "status": "secondary: the figures were not checked against the full paper",
+        "suicides": "The suicides in it, if it says",
+        "use": Coded("Whether it is used, or why not", {USED: "The full model is fitted to it"}),
+        "status": columns.CHECKED,
     }
     # The titles of some papers name substances, so the citations stay in the package's table.
     caption = "The outside studies that the full model uses"
-    return page.table("studies", cells, caption=caption, data=Download(studies, columns))
+    return page.table("studies", cells, caption=caption, data=Download(studies, described))

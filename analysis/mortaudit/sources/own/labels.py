@@ -12,7 +12,7 @@ from typing import Any
 
 from mortaudit.core.paths import DATA
 from mortaudit.core.years import Window
-from mortaudit.sources import reference
+from mortaudit.sources import country_names
 
 KNOWN: dict[str, Any] = tomllib.loads((DATA / "reader.toml").read_text(encoding="utf-8"))
 _YEAR = "((?:19|20)[0-9]{2})"
@@ -176,34 +176,7 @@ def _date(words: str) -> tuple[int | None, list[frozenset[int]]]:
 
 def country(text: str) -> str | None:
     """The ISO3 code of a country that is given by a code or by its name."""
-    return _areas().get(plain(text)) or _territories().get(plain(text).replace("&", "and"))
-
-
-@cache
-def _areas() -> dict[str, str]:
-    names = reference.area_names().items()
-    return {plain(label): iso3 for iso3, name in names for label in (iso3, name)} | KNOWN[
-        "countries"
-    ]
-
-
-@cache
-def _territories() -> dict[str, str]:
-    from babel import Locale
-    from babel.core import get_global
-
-    aliases = get_global("territory_aliases")
-    iso3 = {
-        aliases[code][0]: code for code in reference.area_names() if len(aliases.get(code, ())) == 1
-    }
-    iso3.pop("CW", None)  # CLDR gives the former Netherlands Antilles' code to Curaçao.
-    names = {code.lower(): iso3[code] for code in iso3}
-    for language in ("de", "pt", "fr", "es", "en"):
-        known = Locale(language).territories
-        names |= {
-            plain(known[code]).replace("&", "and"): iso3[code] for code in iso3 if code in known
-        }
-    return names
+    return KNOWN["countries"].get(plain(text)) or country_names.code(text.strip("'\" "))
 
 
 def digits(text: str) -> str | None:
