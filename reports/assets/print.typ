@@ -16,7 +16,7 @@
   let number = context counter(page).display("1 of 1", both: true)
   let footer = small(grid(columns: (1fr, auto), gutter: 1em, [Cite as: #citation], number))
   set page(paper: "a4", margin: (rest: 1.6cm, bottom: 2cm), footer: footer)
-  set table(stroke: (_, _) => (bottom: 0.4pt + rgb("#BFBFBF")), inset: 3pt)
+  set table(stroke: (_, _) => (bottom: 0.4pt + rgb("#BFBFBF")), inset: (x: 4pt, y: 3pt))
   show table: set text(size: 8pt)
   show heading: set text(fill: blue, size: 11pt)
   show heading: set block(above: 1.2em, below: 0.7em)

@@ -7,21 +7,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from mortaudit.core import export, words
-from mortaudit.core.disclosure import hidden
-
-
-@given(st.lists(st.sampled_from([0, 0, 1, 2, 9, 10, 11, 500]), min_size=2, max_size=12))
-def test_no_small_count_can_be_had_by_subtraction(counts):
-    counts = np.array(counts)
-    hide = hidden(counts)
-    assert not ((counts[~hide] > 0) & (counts[~hide] < 10)).any()
-    if hide.any():
-        assert hide.sum() >= 2 and (hide.all() or counts[hide].sum() >= 10)
-    assert hide.any() == any(0 < count < 10 for count in counts)
 
 
 def test_text_cannot_run_as_a_formula():

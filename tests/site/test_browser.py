@@ -1,12 +1,16 @@
 """The site as a reader meets it: opened from disk in Chromium, on a phone."""
 
+import io
 import os
+import re
 import shutil
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urlparse
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from pypdf import PdfReader
 
 from mortaudit.claims.wording import ranged
 from mortaudit.medical_error.reanalysis import reanalyse
@@ -14,7 +18,7 @@ from mortaudit.medical_error.scenarios import ROUTES
 
 PAGES = [
     *("index", "coverage", "world-estimate", "medical-error", "icd-limits"),
-    "claim-makary-2016",
+    *("cause-quality", "claims", "claim-makary-2016"),
     *("countries", "changes", "about"),
     *(f"countries/{iso3}" for iso3 in ("USA", "IND", "OMN", "BIH", "ATG")),
 ]
@@ -93,27 +97,86 @@ def test_a_page_that_stands_alone_is_too(site, tab, axe, cli, tmp_path, command)
     check(tab, axe, tmp_path / "alone.html")
 
 
-def test_the_findings_fit_the_first_screen_of_a_phone(site, tab):
+def test_a_phone_has_the_search_on_its_first_screen_and_findings_in_full_size(site, tab):
     tab.goto((site / "index.html").as_uri())
-    expect(tab.locator(".headlines li")).to_have_count(3)
-    box = tab.locator(".headlines").bounding_box()
-    assert box["y"] + box["height"] <= PHONE["height"]
+    expect(tab.get_by_role("searchbox")).to_be_in_viewport()
+    expect(tab.locator(".headlines h2").first).to_be_in_viewport()
+    expect(tab.locator(".headlines svg.bars")).to_have_count(4)
+    size = "node => parseFloat(getComputedStyle(node).fontSize)"
+    assert tab.locator(".headlines h2 + p").first.evaluate(size) == tab.locator("body").evaluate(
+        size
+    )
 
 
-def test_search_finds_a_brief_by_name_or_code(site, tab):
-    tab.goto((site / "countries.html").as_uri())
-    box, shown = tab.get_by_role("searchbox"), tab.locator("tbody tr:visible th")
-    expect(shown).to_have_count(194)
-    box.fill("cote d")
-    expect(shown).to_have_text(["Côte d'Ivoire"])
-    box.fill("atlantis")
-    expect(tab.locator("output")).to_have_text("0 of 194 countries")
-    box.fill("deu")
-    expect(shown).to_have_text(["Germany"])
-    box.fill("niger")
-    expect(shown).to_have_text(["Niger", "Nigeria"])
-    box.press("Enter")
-    expect(tab.locator("h1")).to_contain_text("Niger:")
+@pytest.mark.parametrize(
+    ("typed", "page"),
+    [
+        *{"UK": "GBR", "South Korea": "KOR", "turkey": "TUR", "Ivory Coast": "CIV"}.items(),
+        *{"UAE": "ARE", "DRC": "COD", "niger": "NER", "deu": "DEU", "Ukr": "UKR"}.items(),
+        *{
+            "Allemagne": "DEU",
+            "Россия": "RUS",
+            "中国": "CHN",
+            "مصر": "EGY",
+            "españa": "ESP",
+        }.items(),
+        *{"st lucia": "LCA", "sepsis": "icd-limits", "medical error": "medical-error"}.items(),
+    ],
+)
+def test_search_opens_a_page_by_its_everyday_name(site, tab, typed, page):
+    tab.goto((site / "countries" / "IND.html").as_uri())
+    tab.get_by_role("searchbox").fill(typed)
+    tab.keyboard.press("Enter")
+    tab.wait_for_url(f"**/{page}.html")
+    assert Path(unquote(urlparse(tab.url).path)).is_file()
+
+
+def test_search_offers_a_choice_where_a_name_is_unclear(site, tab):
+    tab.goto((site / "index.html").as_uri())
+    tab.get_by_role("searchbox").fill("korea")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#search a")).to_have_count(2)
+    expect(tab.locator("#search a").first).to_be_focused()
+    tab.get_by_role("searchbox").fill("<b>atlantis")
+    expect(tab.locator("#search output")).to_contain_text("Nothing found")
+
+
+def test_no_label_is_clipped_in_any_brief(site, tab):
+    charts = (
+        re.findall(r'(?s)<svg[^>]*class="bars".*?</svg>', f.read_text())
+        for f in site.rglob("*.html")
+    )
+    tab.set_content("".join(chain.from_iterable(charts)))
+    overshoot = """all => all.map(node => {
+        const [own, chart] = [node, node.ownerSVGElement].map(n => n.getBoundingClientRect());
+        return Math.max(chart.left - own.left, own.right - chart.right, own.bottom - chart.bottom);
+    })"""
+    found = tab.eval_on_selector_all("text, rect, path", overshoot)
+    assert len(found) > 3000 and max(found) <= 0.5
+
+
+def test_a_wide_table_says_that_it_scrolls_and_the_menu_marks_the_page(site, tab):
+    tab.goto((site / "countries" / "CHN.html").as_uri())
+    box = tab.locator(".scroll:has(#table-comparison)")
+    hint = "node => getComputedStyle(node, '::before').content"
+    expect(box).to_have_class("scroll wide")
+    assert "Scroll sideways" in box.evaluate(hint)
+    tab.set_viewport_size({"width": 1200, "height": 800})
+    expect(box).to_have_class("scroll")
+    for name, label in {
+        "countries/CHN": "Countries",
+        "claim-iom-1999": "Claims",
+        "about": "Methods",
+    }.items():
+        tab.goto((site / f"{name}.html").as_uri())
+        expect(tab.locator("nav [aria-current=page]")).to_have_text(label)
+
+
+def test_every_printed_sheet_names_its_author_and_edition(site, tab):
+    tab.goto((site / "coverage.html").as_uri())
+    sheets = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(tab.pdf())).pages]
+    assert len(sheets) > 3
+    assert all(re.search(r"The mortaudit developers. mortaudit .*edition of", s) for s in sheets)
 
 
 def test_the_table_sorts_by_value_with_the_missing_last(site, tab):
@@ -143,5 +206,18 @@ def test_the_explorer_shows_what_python_computed(site, tab):
     tab.locator("#dial-found").select_option("50%")
     assert computed(found="50%") != computed()
     expect(shown).to_have_text(computed(found="50%"))
+    shared = tab.url
+    tab.reload()
+    expect(shown).to_have_text(computed(found="50%"))
+    tab.go_back()
+    expect(shown).to_have_text(computed())
+    tab.goto((site / "index.html").as_uri())
+    tab.goto(shared)
+    expect(shown).to_have_text(computed(found="50%"))
+    expect(shown.first).to_be_in_viewport()
+    mark, track = (
+        tab.locator(f"#explorer .{name}").first.bounding_box() for name in ("quoted", "track")
+    )
+    assert (mark["x"] - track["x"]) / track["width"] == pytest.approx(251_454 / 715_391, abs=0.01)
     tab.locator("#explorer [type=reset]").click()
     expect(shown).to_have_text(computed())

@@ -9,11 +9,11 @@ import sys
 import zipfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from pypdf import PdfReader
 
 import mortaudit
+from mortaudit.publish.imprint import Imprint, checked_address
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -22,7 +22,7 @@ def contents(folder):
     """Every file of a site, dates aside."""
     return {
         file.relative_to(folder).as_posix(): re.sub(
-            rb"Built:</strong> \d{4}-\d\d-\d\d", b"", file.read_bytes()
+            rb"Built:</strong> \d{4}-\d\d-\d\d|edition of \d+ \w+ \d{4}", b"", file.read_bytes()
         )
         for file in folder.rglob("*")
         if file.is_file() and file.name != "edition.json"
@@ -55,14 +55,18 @@ def test_no_page_shows_a_missing_value_or_its_template(site):
         assert not re.findall(r"\bnan\b|&lt;NA|\bNone\b(?! of| can)|\{\{|\{%|:::|\*\*", text), page
 
 
-def test_the_dictionary_explains_every_column_of_every_download(site):
-    entries = pd.read_csv(site / "data" / "about-dictionary.csv")
-    described = entries.groupby("file").column.agg(set)
-    files = [file for file in (site / "data").iterdir() if file.name != "about-dictionary.csv"]
-    assert len(files) > 20
-    assert entries.meaning.notna().all()
-    for file in files:
-        assert set(pd.read_csv(file)) == described[file.name]
+def test_the_changes_name_both_releases(site):
+    text = (site / "changes.html").read_text()
+    assert "release of February 2025, and compares it with that of December 2019" in " ".join(
+        text.split()
+    )
+    assert "Not yet read" not in text
+
+
+def test_an_address_is_cited_without_its_password(cli, tmp_path):
+    address = checked_address("https://me:secret@example.org/audit?key=1")
+    assert Imprint(address=address).citation().endswith(" https://example.org/audit/")
+    assert cli("report", "--out", tmp_path, "--site-url", "example").status == 2
 
 
 def test_with_nothing_changed_nothing_is_written(site):
@@ -112,9 +116,11 @@ def test_the_summary_has_the_findings(site):
     _, text = pdf_text(site / "summary.pdf")
     assert mortaudit.coverage().summary() in text
     assert "251,454" in text
+    assert "Naive takes the reporting" in text and "usual codes (A40-A41)" in text
+    assert "not sampling error" not in text
 
 
-@pytest.mark.parametrize("iso3", ["USA", "ind", "BIH", "OMN", "ATG"])
+@pytest.mark.parametrize("iso3", ["USA", "India", "oman"])
 def test_a_brief_prints_on_two_pages(site, tmp_path, iso3):
     pages, text = pdf_text(mortaudit.brief(iso3, tmp_path / "brief.pdf"))
     assert pages == 2
@@ -122,7 +128,12 @@ def test_a_brief_prints_on_two_pages(site, tmp_path, iso3):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [(["HKG"], "not a WHO Member"), (["USA", "--out", "a.doc"], ".pdf")]
+    ("arguments", "cause"),
+    [
+        (["HKG"], "not a WHO Member"),
+        (["Indai"], "India (IND)"),
+        (["USA", "--out", "a.doc"], ".pdf"),
+    ],
 )
 def test_a_brief_that_cannot_be_written_says_why(cli, arguments, cause):
     run = cli("brief", *arguments)

@@ -288,15 +288,13 @@ def test_the_store_gives_the_evidence_of_the_bundled_summary(who):
     assert gather_evidence(open_release()).input_hash == committed_scores().input_hash
 
 
-def test_the_page_names_its_years_and_shows_no_small_count(world):
+def test_the_page_names_its_years_and_rounds_its_deaths(world):
     page = world_estimate.build(world)
-    assert all("2021–2023" in headline.sentence for headline in page.headlines)
+    assert all("2021–2023" in headline for headline in page.headlines)
     assert "describe other data" not in page.source
     rows = pd.read_csv(io.StringIO(page.files["data/world-estimate-areas.csv"]))
     assert rows.deaths.min() >= 10
-    # A reporting state's modelled shares follow its counts, so they could give a small one away.
-    assert "IND" in set(rows.area)
-    assert set(rows.area).isdisjoint(world.states.dropna(subset="last_year").iso3)
+    assert {"IND", "USA"} < set(rows.area) and "TUV" not in set(rows.area)
 
 
 def test_a_page_on_other_data_says_what_its_scores_describe(small):

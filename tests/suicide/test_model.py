@@ -159,7 +159,8 @@ def test_a_trend_that_the_reporters_share_is_carried_to_an_old_study(make_eviden
 
 def test_a_series_of_sums_is_followed_to_its_latest_year(make_evidence):
     states = member_states().iloc[3::10].assign(suicides=0.0)
-    deaths = {(iso3, 2019, "male"): 2000 * MIX for iso3 in states.index[1:]}
+    mixes = np.random.default_rng(0).dirichlet(20 * MIX, len(states))
+    deaths = {(states.index[n], 2019, "male"): 2000 * mixes[n] for n in range(1, len(states))}
     report = {"iso3": states.index[0], "source_type": "national registration", "national": "yes"}
     rows = [
         report | {"first_year": 2010 + n, "method": method, "share": share, "of_suicides": 2000}

@@ -1,4 +1,4 @@
-"""How many of the world's deaths reach WHO with a well-defined cause, and what each state records."""
+"""How many of the world's deaths reach WHO with a well-defined cause, state by state."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ LIMITS = sorted(RULES["usability"].below.values())
 """The shares at which each grade but the first starts."""
 UNGRADED = "ungraded"
 PARTS = {
-    "never": "Country has never reported",
+    "never": "No national data, ever",
     "lapsed": "Country stopped reporting",
     "late": "Country is late",
     "unregistered": "Death not in its data",
@@ -45,9 +45,9 @@ class WorldQuality:
     """Each Member State's latest year in a window of ``years``.
 
     Attributes:
-        states: Its ``reporting``, the UN's yearly ``expected`` deaths, and the ``year`` judged. Then
-            the ``_lower`` and ``_upper`` bounds of its ``completeness``, ``ill_defined`` share and
-            ``usability``, the ``shared_out`` part of its deaths, and its ``grade``.
+        states: Its ``reporting``, the UN's yearly ``expected`` deaths, and the ``year`` judged.
+            Then the ``_lower`` and ``_upper`` bounds of its ``completeness``, ``ill_defined``
+            share and ``usability``, the ``shared_out`` part of its deaths, and its ``grade``.
         parts: The ``share`` of the Member States' deaths in each of `PARTS`.
         leading: Each state's largest causes after correction, as ``causes`` gives them.
     """

@@ -32,6 +32,11 @@ def percent(share: float, decimals: int = 0) -> str:
     return f"{shown:,.{decimals}f}%"
 
 
+def between(lower: float, upper: float) -> str:
+    """``29% to 32%``, or ``14%`` where both bounds round to that."""
+    return " to ".join(dict.fromkeys(f"{share:.0%}" for share in (lower, upper)))
+
+
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     """``1 state`` or ``75 states``."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

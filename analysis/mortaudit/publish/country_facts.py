@@ -29,7 +29,7 @@ ABSENT_LABELS = {
     "late": "Late",
     "lapsed": "Stopped reporting",
     "later": "Later years only",
-    "never": "Never reported",
+    "never": "No national data",
 }
 """What "no data in the window" is called, by the state's habit of reporting."""
 _SERIES = ["iso3", "source_type", "place"]

@@ -26,7 +26,7 @@ type Columns = Mapping[str, str | Coded]
 
 @dataclass(frozen=True)
 class Download:
-    """The ``columns`` of a table, with what each means. Fractions keep `DIGITS` unless ``exact``."""
+    """A table's ``columns``, with what each means. Fractions keep `DIGITS` unless ``exact``."""
 
     table: pd.DataFrame
     columns: Columns

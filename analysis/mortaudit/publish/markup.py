@@ -33,7 +33,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         comment_start_string="{##",  # Pandoc's {#id} must pass through.
     )
-    for name in ("number", "percent", "counted", "listing", "periods"):
+    for name in ("number", "percent", "counted", "listing", "periods", "between"):
         templates.filters[name] = getattr(words, name)
     templates.filters["period"] = lambda years: words.period(*years)
     templates.filters["sentence"] = lambda phrase: f"{phrase[:1].upper()}{phrase[1:]}"

@@ -195,7 +195,8 @@ class Page:
 
 
 _FIGURE = re.compile(
-    r"(?:under |over |about |[<>≥≤+−-] ?)?\(?[0-9][0-9.,%×x()*–− +-]*(?:to [0-9.,%)−-]+)?[*†]?"
+    r"(?:under |over |about |[<>≥≤+−-] ?)?\(?[0-9][0-9.,%×x()*–− +-]*"
+    r"(?:to (?:over )?[0-9.,%)−-]+)?[*†]?"
     f"|{UNAVAILABLE}|none|"
 )
 

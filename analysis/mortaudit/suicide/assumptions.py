@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from numbers import Real
@@ -23,6 +23,14 @@ _RANGES = {
     "unstated_size": (1, 1_000_000),
 }
 """What a number may be, where that is not from 0 to 10."""
+_LISTS: dict[str, tuple[str, Callable[[object], bool]]] = {
+    "apart": ("ISO3 codes", lambda code: code in area_names()),
+    "china_trend_continues": ("True, False or both", lambda one: isinstance(one, bool)),
+    "india_other_poison": (
+        "shares from 0 to 0.95",
+        lambda one: isinstance(one, Real) and 0 <= float(one) <= 0.95,
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -76,24 +84,14 @@ class Assumptions:
             least, most = _RANGES.get(name, (0, 10))
             if not (isinstance(value, Real) and least <= float(value) <= most):
                 raise InputError(f"{name} cannot be {value!r}; give from {least} to {most}.")
-        lists = {
-            "apart": ("ISO3 codes", self.apart, lambda code: code in area_names()),
-            "china_trend_continues": (
-                "True, False or both",
-                self.china_trend_continues or [None],
-                lambda one: one in (True, False),
-            ),
-            "india_other_poison": (
-                "shares from 0 to 0.95",
-                self.india_other_poison or [None],
-                lambda one: isinstance(one, Real) and 0 <= float(one) <= 0.95,
-            ),
-        }
-        for name, (wanted, given, test) in lists.items():
-            if not isinstance(given, list | tuple) or not all(map(test, given)):
-                raise InputError(
-                    f"{name} cannot be {getattr(self, name)!r}; give a list of {wanted}."
-                )
+        for name, (wanted, test) in _LISTS.items():
+            given = getattr(self, name)
+            if not (
+                isinstance(given, list | tuple)
+                and (given or name == "apart")
+                and all(map(test, given))
+            ):
+                raise InputError(f"{name} cannot be {given!r}; give a list of {wanted}.")
 
 
 @cache

@@ -19,7 +19,7 @@ SOURCE_TITLES = {
     "national registration": "death registration",
     "provincial registration": "provincial death registration",
     "sample registration": "sample registration",
-    "forensic registry": "forensic registry",
+    "forensic registry": "forensic records",
     "police": "police records",
     "verbal autopsy": "verbal autopsies",
     "psychological autopsy": "psychological autopsies",

@@ -65,7 +65,8 @@ def with_sums_pooled(records: Sequence[Record], window: Window) -> list[Record]:
     The splits are fitted apart, so such a sum, repeated, would seem to settle each of its parts.
     The reports nearest the window make one record, and each decade beyond them another.
     """
-    plain, sums = [], defaultdict(list)
+    plain: list[Record] = []
+    sums: dict[tuple, list[Record]] = defaultdict(list)
     for record in records:
         alike = record.series, record.tally.groups.tobytes()
         (sums[alike] if record.tally.entangled.any() else plain).append(record)

@@ -7,7 +7,6 @@ import pandas as pd
 import plotnine as p9
 
 from mortaudit.core import theme
-from mortaudit.core.words import percent
 from mortaudit.suicide.estimate import MODELS
 from mortaudit.suicide.evidence import BASES
 from mortaudit.suicide.holdouts import TITLES
@@ -47,12 +46,16 @@ def models_plot(mixes: pd.DataFrame) -> p9.ggplot:
 def intervals_plot(rows: pd.DataFrame) -> p9.ggplot:
     """A ``share`` with its interval for each ``name``, in the order given."""
     rows = rows.assign(name=pd.Categorical(rows["name"], rows["name"][::-1]))
-    rows["text"] = rows["share"].map(percent)
+    rows["text"] = list(
+        map(with_interval, rows["share"], rows["lower"], rows["upper"], strict=True)
+    )
     return (
         p9.ggplot(rows, p9.aes("name", "share"))
         + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), color=theme.BLUE, size=1)
         + p9.geom_point(color=theme.BLUE, size=2.5)
-        + p9.geom_text(p9.aes(label="text"), nudge_x=0.33, size=10, color=theme.CHARCOAL)
+        + p9.geom_text(
+            p9.aes(y="lower", label="text"), ha="left", nudge_x=0.33, size=10, color=theme.CHARCOAL
+        )
         + _share_axis(rows["upper"].max() * 1.1 + 0.05)
         + theme.theme(0.8 + 0.44 * len(rows))
     )

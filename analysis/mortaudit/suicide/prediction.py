@@ -13,7 +13,7 @@ from mortaudit.suicide.estimate import HEADLINE, Estimate
 from mortaudit.suicide.records import Record
 from mortaudit.suicide.tree import TREE
 
-_CHECKED_DRAWS = 1000
+_CHECKED_DRAWS = 4000
 
 
 def in_their_years(

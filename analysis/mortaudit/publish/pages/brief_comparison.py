@@ -6,7 +6,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from mortaudit.codes.sets import method_groups
-from mortaudit.core.words import number, percent, period
+from mortaudit.core.words import percent, period
 from mortaudit.publish import columns, method_mix
 from mortaudit.publish.country_facts import Facts, Row
 from mortaudit.publish.download import Coded, Columns, Download
@@ -15,6 +15,7 @@ from mortaudit.sources.reference import ESTIMATE_YEAR
 
 PEERS = 4
 _GROUPS = 3
+_COMMON = 0.05
 _RELATIONS = {"self": "", "neighbour": "Neighbour", "peer": "Peer"}
 _COLUMNS: Columns = {
     "iso3": columns.ISO3,
@@ -59,10 +60,9 @@ def compared(facts: Facts, state: Row) -> list[tuple[str, Row]]:
 
 def table(page: Page, facts: Facts, state: Row, linked: bool) -> Markup:
     """The comparison, in the groups of methods that are commonest in the state or its region."""
-    own = facts.mixes.get(state["iso3"]) or facts.mixes[state["region"]]
-    groups = [row["method"] for row in own if row["method"] not in ("other", "unspecified")][
-        :_GROUPS
-    ]
+    common = [row for row in facts.mixes.get(state["iso3"], []) if row["share"] >= _COMMON]
+    methods = dict.fromkeys(row["method"] for row in [*common, *facts.mixes[state["region"]]])
+    groups = [method for method in methods if method not in ("other", "unspecified")][:_GROUPS]
     cells, figures = [], []
     for relation, other in compared(facts, state):
         mix = {row["method"]: row for row in facts.mixes.get(other["iso3"], [])}
@@ -74,7 +74,7 @@ def table(page: Page, facts: Facts, state: Row, linked: bool) -> Markup:
                 "Country": link if linked and relation != "self" else other["name"],
                 "Shown as": _RELATIONS[relation],
                 "Data on methods": other["label"] + since,
-                "Rate": None if other["rate"] is None else number(other["rate"], 2) + few,
+                "Rate": None if other["rate"] is None else f"{other['rate']:.1f}{few}",
                 **{method_groups()[group].title: _cell(mix.get(group)) for group in groups},
             }
         )
@@ -89,10 +89,13 @@ def table(page: Page, facts: Facts, state: Row, linked: bool) -> Markup:
     )
     return page.table(
         "comparison",
-        pd.DataFrame(cells),
+        pd.DataFrame(cells, dtype=object),  # Which keeps a link from becoming text.
         caption=f"Suicides per 100,000 people in {ESTIMATE_YEAR}, and shares of suicides in "
         f"{period(*facts.coverage.years)}",
-        note="Rates are from WHO's estimates, and do not allow for differences in age. * Modelled, "
+        note="Neighbours share a land border. Peers are the other states most alike in income "
+        "group, "
+        "region and population. Rates are from WHO's estimates, and do not allow for differences "
+        "in age. * Modelled, "
         "and often very uncertain: its own brief has the range. n/a: too few deaths, or no "
         f"estimate.{few}",
         data=Download(pd.DataFrame(figures), _COLUMNS),

@@ -15,11 +15,13 @@ from mortaudit.publish.download import Coded, Columns, Download
 from mortaudit.publish.page import Page
 from mortaudit.publish.pages import brief_comparison, world_estimate
 from mortaudit.sources import reference
+from mortaudit.suicide.evidence import INFORMED
 from mortaudit.suicide.labels import SOURCE_TITLES, group_title, with_interval
 from mortaudit.suicide.next_step import SMALLEST_GAP, next_step, starting_point
 from mortaudit.suicide.studies import NATIONAL
 
 _GROUPS_SHOWN = 3
+_NAME_THEIR_SCOPE = ("media reports", "provincial registration")
 _MIX: Columns = {
     "iso3": columns.ISO3,
     "years": "The years of death",
@@ -82,7 +84,7 @@ def build(facts: Facts, iso3: str, *, alone: bool = False, pdf: bool = False) ->
         kinds=list(dict.fromkeys(map(_kind, sources))),
         source_titles=SOURCE_TITLES,
         largest=_largest(mix),
-        extrapolated=[group_title(row["method"]) for row in mix if row["basis"] == "extrapolated"],
+        informed=[group_title(row["method"]) for row in mix if row["basis"] == INFORMED],
         mix=mix
         and _mix(page, state, mix, span if state["status"] == "usable" else period(first, last)),
         sources=sources and _sources(page, sources),
@@ -151,11 +153,10 @@ def _mix(page: Page, state: Row, mix: list[Row], span: str) -> Markup:
 
 
 def _kind(source: Row) -> str:
-    scope = "national" if source["place"] == NATIONAL else "local"
-    # Media reports come from many places, and cover none of them.
-    return f"{scope} {SOURCE_TITLES[source['source_type']]}".removeprefix(
-        "local " * ("media" in source["source_type"] or "provincial" in source["source_type"])
-    )
+    title = SOURCE_TITLES[source["source_type"]]
+    if source["place"] == NATIONAL:
+        return f"national {title}"
+    return title if source["source_type"] in _NAME_THEIR_SCOPE else f"local {title}"
 
 
 def _sources(page: Page, sources: list[Row]) -> Markup:

@@ -4,9 +4,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from mortaudit.audit.world_quality import GRADES, LIMITS, PARTS, UNGRADED, WorldQuality
-from mortaudit.codes.sets import named_sets
 from mortaudit.core import theme
-from mortaudit.core.words import ROUNDED, UNKNOWN, percent, period
+from mortaudit.core.words import ROUNDED, between, percent, period
 from mortaudit.publish import bars, columns, world_map
 from mortaudit.publish.country_facts import ABSENT_LABELS
 from mortaudit.publish.download import Coded, Columns, Download
@@ -50,7 +49,6 @@ _STATES: Columns = {
         for name, (_, meaning) in _MEASURES.items()
         for end, word in (("lower", "least"), ("upper", "most"))
     },
-    "shared_out": "The share of its deaths under any code that the correction shares out",
     "grade": Coded(
         "The band of its share with a well-defined cause, or why it has none",
         {**columns.REPORTING.values, **_LABELS},
@@ -69,7 +67,8 @@ def build(data: Dataset, quality: WorldQuality) -> Page:
     states = quality.states.assign(label=quality.states["grade"].map(_LABELS | ABSENT_LABELS))
     shares = quality.parts.set_index("part")["share"]
     absent, grades = shares[["never", "lapsed", "late"]].sum(), states["grade"].value_counts()
-    heading = f"{percent(shares['well_defined'])} of the world's deaths reach WHO with a well-defined cause"
+    defined = percent(shares["well_defined"])
+    heading = f"{defined} of the world's deaths reach WHO with a well-defined cause"
     page.headlines = [
         f"For {years}, WHO holds a well-defined cause for {percent(shares['well_defined'])} of the "
         f"world's deaths. For {percent(absent)}, the country has sent no national data for these "
@@ -96,7 +95,6 @@ def build(data: Dataset, quality: WorldQuality) -> Page:
         limits=LIMITS,
         grades={grade: grades.get(grade, 0) for grade in GRADES},
         vague=(judged["ill_defined_lower"] + judged["ill_defined_upper"]).dropna() / 2,
-        codes=named_sets()["ill_defined_wide"],
         parts=page.figure(
             "parts",
             theme.labelled_bars(
@@ -125,8 +123,7 @@ def build(data: Dataset, quality: WorldQuality) -> Page:
 
 def _table(page: Page, states: pd.DataFrame, years: str) -> Markup:
     def bounded(lower: float, upper: float) -> str | None:
-        ends = [percent(lower), percent(upper)]
-        return None if UNKNOWN in ends else " to ".join(dict.fromkeys(ends))
+        return None if pd.isna(lower + upper) else between(lower, upper)
 
     states = states.sort_values("name", key=lambda names: names.str.normalize("NFD"))
     link = Markup('<a href="countries/{}.html">{}</a>').format
@@ -142,10 +139,6 @@ def _table(page: Page, states: pd.DataFrame, years: str) -> Markup:
             bounded(*ends) for ends in states[[f"{name}_lower", f"{name}_upper"]].to_numpy()
         ]
         keys[title] = states[f"{name}_lower"]
-    cells["Any vague code"], keys["Any vague code"] = (
-        states["shared_out"].map(percent, na_action="ignore"),
-        states["shared_out"],
-    )
     return page.table(
         "states",
         pd.DataFrame(cells),

@@ -27,9 +27,9 @@ _KINDS = {
     "difference": "A step that subtracts",
     "product": "A step that multiplies",
     "ratio": "A step that divides",
-    "complement": "A step that takes a share from one",
-    "mean": "A step that averages",
-    "pooled": "A step that pools counts",
+    "sum_of_strata": "A step that adds a term's strata",
+    "attributable": "A step that gives the fraction attributable to an exposure",
+    "underdetected": "A step that scales a count up for the cases that were missed",
 }
 _SEVERITIES = {
     "note": "Worth knowing",

@@ -98,7 +98,7 @@ def _feature(coverage: MethodCoverage, headlines: list[str]) -> Feature:
     }
     usable = coverage.funnel.set_index("step").share["usable"]
     return Feature(
-        heading=f"Usable data on suicide cover {percent(usable)} of the world's deaths by suicide",
+        heading=f"Usable data cover {percent(usable)} of the world's suicides",
         sentence=headlines[0],
         rests_on="A count of what each state has sent WHO, weighted by WHO's modelled estimates of "
         f"suicides in {ESTIMATE_YEAR}. The tests of what is usable are our own.",

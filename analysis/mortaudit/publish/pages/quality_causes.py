@@ -93,4 +93,4 @@ def leading_causes(
         data=data,
     )
     caption = f"The leading causes in {unit.where}, before and after correction"
-    return chart + page.table("causes", pd.DataFrame(cells), caption=caption)
+    return chart + page.table("leading", pd.DataFrame(cells), caption=caption, data=data)

@@ -112,13 +112,9 @@ def _feature(estimate: Methods, sentence: str) -> Feature:
     )
     naive, full = rows.loc["naive"], rows.loc[HEADLINE]
     rests = estimate.rests_on.query("method == 'pesticide'").set_index("basis")["world_share"]
-    guide = (
-        "mislead" if not full["lower"] < naive["share"] < full["upper"] else "may be a fair guide"
-    )
+    guide = "may be a fair" if full["lower"] < naive["share"] < full["upper"] else "are a poor"
     return Feature(
-        heading=f"The countries that report {guide} about suicide in the rest of the world".replace(
-            "guide about", "guide to"
-        ),
+        heading=f"The countries that report {guide} guide to suicide in the rest of the world",
         sentence=sentence,
         rests_on=f"The figure is modelled for the {percent(1 - rests[OBSERVED])} of suicides that "
         "are in countries without good data at WHO. For "
