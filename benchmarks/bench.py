@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import platform
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def main():
     names = parser.parse_args().names or NAMES
     if unknown := set(names) - set(NAMES):
         parser.error(f"there is no benchmark {min(unknown)}")
+    sys.path.append(str(HERE.parent / "tests"))  # For `made_up`, and its server on loopback.
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | mortaudit | Baseline | Ratio | Goal |\n|---|--:|--:|--:|---|")
     for name in names:

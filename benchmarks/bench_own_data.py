@@ -1,4 +1,4 @@
-"""``quality`` and ``deaths`` on a file with a row for each death."""
+"""``inspect``, ``quality`` and ``deaths`` on a file with a row for each death."""
 
 from functools import partial
 
@@ -20,6 +20,9 @@ def run(scratch):
     for deaths in (50_000, 5_000_000):
         simulated_deaths.records(deaths, regions=20, seed=deaths).write_csv(file)
         size = f"{deaths:,} records"
+        look = f"import pandas; print(pandas.read_csv({str(file)!r}).describe(include='all'))"
+        ours, theirs = timing.command("inspect", file, repeat=2), timing.python(look, repeat=2)
+        yield Comparison(f"`inspect`, command, {size}", ours.seconds, theirs.seconds)
         ours = timing.command("quality", "--from", file, "--country", COUNTRY, repeat=3)
         theirs = timing.python(f"import own_baselines as b; b.audit({str(file)!r})", repeat=3)
         yield Comparison(f"`quality`, command, {size}", ours.seconds, theirs.seconds)

@@ -1,4 +1,4 @@
-"""``report`` from cold and with nothing changed, ``brief`` and ``methods`` from the cache."""
+"""``report`` from cold and with nothing changed, and ``brief`` from the cache."""
 
 import os
 import sys
@@ -37,9 +37,11 @@ def executed_page(folder, iso3):
 def run(scratch):
     quarto.program()
     cold = timing.command("report", "--out", scratch / "site").seconds
-    briefs = len(list((scratch / "site" / "countries").iterdir()))
+    briefs = len(list((scratch / "site" / "countries").glob("*.pdf")))
     page = min(executed_page(scratch, iso3) for iso3 in SAMPLE)
-    yield Comparison(f"`report` from cold, with {briefs} briefs", cold, briefs * page, goal=10)
+    yield Comparison(
+        f"`report` from cold, with {briefs} briefs and their PDFs", cold, briefs * page, goal=10
+    )
     again = timing.command("report", "--out", scratch / "site", repeat=3).seconds
     yield Comparison("`report` with nothing changed, against cold", again, cold, goal=50)
     one = timing.command("brief", "DEU", "--out", scratch / "brief.html", repeat=3).seconds

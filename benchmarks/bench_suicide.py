@@ -1,9 +1,12 @@
 """The estimate of suicide methods, against the same model written plainly and refitted plainly."""
 
+import os
+import shutil
 import time
 
 import numpy as np
 
+import timing
 from mortaudit.inference.composition import regression
 from mortaudit.inference.composition.model import fit
 from mortaudit.inference.sampling import diagnose
@@ -99,7 +102,21 @@ def timed(work):
     return work(), time.perf_counter() - start
 
 
+def commands():
+    """``methods`` against the same package with PyMC's sampler, and with no fit to start from."""
+    ours = timing.command("methods").seconds
+    studies = timing.HERE.parent / "docs/examples/method-studies.csv"
+    added = timing.command("methods", "--studies", studies).seconds
+    shutil.rmtree(os.environ["MORTAUDIT_HOME"])
+    by_nuts = "from mortaudit.inference.composition import sizes; sizes._ROUNDS = 0"
+    theirs = timing.python(f"{by_nuts}; import mortaudit; mortaudit.methods()").seconds
+    shutil.rmtree(os.environ["MORTAUDIT_HOME"])
+    yield Comparison("`methods` from cold, against the same model under NUTS", ours, theirs)
+    yield Comparison("`methods --studies`, against a run from cold", added, ours)
+
+
 def run(scratch):
+    yield from commands()
     data = bundled_summary()
     estimate = Estimate(gather_evidence(data))
     evidence = estimate.evidence

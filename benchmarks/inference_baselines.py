@@ -83,3 +83,16 @@ def recipe(path, draws=10_000):
         "carries": deaths.mean() / deaths.mean().sum(),
         "width": deaths.var() / deaths.var().sum(),
     }
+
+
+def extrapolate(study_path, target_path):
+    """A rate for each stratum, carried to the target, under PyMC's default sampler."""
+    import pymc as pm
+
+    rows = pd.read_csv(study_path).merge(pd.read_csv(target_path))
+    with pm.Model():
+        rate = pm.Beta("rate", 0.5, 0.5, shape=len(rows))
+        pm.Binomial("events", rows["total"], rate, observed=rows["events"])
+        trace = pm.sample(chains=2, cores=2, random_seed=1, progressbar=False)
+    deaths = np.concatenate(trace["posterior"]["rate"].to_numpy()) @ rows["population"]
+    return np.quantile(deaths, [0.025, 0.5, 0.975])

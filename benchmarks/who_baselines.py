@@ -1,6 +1,7 @@
 """What an analyst would write to get the same answers from WHO's zips. Needs only pandas."""
 
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import pandas as pd
 
@@ -56,3 +57,22 @@ def usable(folder, first, last):
         & (years.lumped < 0.8 * years.external)
     )
     return sorted(set(years[passing].index.get_level_values("iso3")))
+
+
+def download(url, folder, *names):
+    """Download the zips, and read them."""
+    for name in names:
+        request = Request(url + name, headers={"User-Agent": "analyst"})
+        Path(folder, name).write_bytes(urlopen(request).read())
+    return read(folder)
+
+
+def revised(old, new):
+    """The country-years whose deaths or suicides differ between two releases."""
+
+    def totals(folder):
+        rows = national(folder)
+        counts = rows.assign(suicides=rows.Deaths1 * is_suicide(rows))
+        return counts.groupby(["iso3", "year"])[["Deaths1", "suicides"]].sum()
+
+    return totals(old).sub(totals(new), fill_value=0).query("Deaths1 != 0 or suicides != 0")

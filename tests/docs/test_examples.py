@@ -82,7 +82,7 @@ def test_the_readmes_findings_are_the_sites(site):
         return [int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*\d|\d", text)]
 
     front = (site / "index.html").read_text()
-    headlines = re.search(r'(?s)class="headlines.*?</ul>', front)[0]
+    headlines = re.search(r'(?s)class="headlines.*?class="limits', front)[0]
     computed = figures(re.sub(r"<[^>]*>|&#\d+;", " ", headlines))
     findings = re.search(r"(?s)\n- For .*?\n\n", (ROOT / "README.md").read_text())[0]
     for figure in figures(findings):
