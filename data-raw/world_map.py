@@ -17,9 +17,10 @@ OUTLINES = "reference/ne_110m_admin_0_countries.geojson"
 CENTRES = "covariates/gapminder_countries.csv"
 # Natural Earth draws these apart from the Member State whose figures include them.
 WITHIN = {"SOL": "SOM", "CYN": "CYP", "SDS": "SSD"}
-# Borders that outlines this coarse lack, and ones that they invent across narrow water.
+# Borders that outlines this coarse lack, and ones that they invent across narrow water or that
+# are French Guiana's, which WHO lists apart from France.
 SHORT_BORDERS = ["AND ESP", "AND FRA", "ESP MAR", "FRA MCO", "ITA SMR", "NGA TCD"]
-NO_BORDERS = ["CMR NER", "EGY JOR"]
+NO_BORDERS = ["CMR NER", "EGY JOR", "BRA FRA", "FRA SUR"]
 GRID = 100
 """Points are rounded to this many steps a radian: under two pixels on a page."""
 

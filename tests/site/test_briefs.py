@@ -101,11 +101,10 @@ def test_the_arithmetic_of_each_brief_holds(pages):
     counts, gaps = counts.set_index(["iso3", "year"]).deaths_min, 0
     for iso3, page in pages.items():
         text = words(page)
-        for figures in re.findall(
-            r"comes to ([\d,]+) a year.*?is ([\d,]+) more than the ([\d,]+) ", text
-        ):
-            expected, gap, recorded = map(number, figures)
-            assert expected - recorded == gap > 0, iso3
+        for figures in re.findall(r"is about ([\d,]+) a year, against ([\d,]+) recorded", text):
+            expected, recorded = map(number, figures)
+            tested = int(re.search(r"\d+", table(page, "tests")[0][2])[0]) / 100
+            assert recorded / expected == pytest.approx(tested, abs=0.01 + 1 / expected), iso3
             gaps += 1
         for total, first, last, yearly in re.findall(
             r"([\d,]+) in (\d{4})–(\d{4}), or ([\d,]+) a year", text
@@ -123,11 +122,19 @@ def test_the_arithmetic_of_each_brief_holds(pages):
     assert gaps >= 10
 
 
+def test_the_advice_fits_what_the_country_has_and_its_latest_year(pages, states):
+    for iso3 in states.dropna(subset="latest_year").index:
+        assert "Until deaths are registered" not in pages[iso3], iso3
+    assert "unspecified in 28% of suicides (2023)" in box(pages["GEO"], "limits")
+    assert "government controlled areas" in pages["CYP"]
+    assert "recorded 9 in 2021" in box(pages["SYC"], "findings")
+
+
 def test_whos_counts_are_not_hidden_and_a_handful_of_deaths_has_no_mix(pages, states):
     assert "Pesticide: 1%" in words(pages["JPN"])  # 121 of 20,299.
     assert "Hanging: 98%" in words(pages["KWT"])  # 164 of 168.
     totals = mortaudit.coverage().mix.groupby("iso3").deaths.sum()
-    assert totals.min() < 20
+    assert totals.min() < 20 and 'class="bars"' not in pages["MDV"]
     for iso3, total in totals.items():
         assert ('class="bars"' in pages[iso3]) == (total >= 20), iso3
 
@@ -139,7 +146,7 @@ def test_neighbours_and_peers_are_links_with_rates(pages):
         "United Arab Emirates",
         "Yemen",
     ]
-    assert {"Kuwait", "Qatar"} < set(rows) and '<a href="SAU.html">' in pages["OMN"]
+    assert "Kuwait" in rows and '<a href="SAU.html">' in pages["OMN"]
     assert rows["Oman"][3] == "0.9"  # 41 of 4.5 million.
     borders = pd.read_csv(DATA / "neighbours.csv").set_index("iso3").neighbours.str.split()
     assert (len(borders["CHN"]), len(borders["DEU"]), borders["LSO"]) == (14, 9, ["ZAF"])

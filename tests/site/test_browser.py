@@ -137,7 +137,15 @@ def test_search_offers_a_choice_where_a_name_is_unclear(site, tab):
     tab.keyboard.press("Enter")
     expect(tab.locator("#search a")).to_have_count(2)
     expect(tab.locator("#search a").first).to_be_focused()
-    tab.get_by_role("searchbox").fill("<b>atlantis")
+    offers = {
+        "Phillipines": "Philippines",
+        "Scotland": "United Kingdom",
+        "pesticide": "whole world",
+    }
+    for typed, offered in (offers | {"Federal Republic of Germany": "Germany"}).items():
+        tab.get_by_role("searchbox").fill(typed)
+        expect(tab.locator("#search ul")).to_contain_text(offered)
+    tab.get_by_role("searchbox").fill("<b>xyzzy")
     expect(tab.locator("#search output")).to_contain_text("Nothing found")
 
 

@@ -39,7 +39,13 @@ def test_lists_and_regions():
 
 @pytest.mark.parametrize(
     ("name", "hint"),
-    [("Korea", "(KOR)"), ("Korea", "(PRK)"), ("Germny", "(DEU)"), ("Europe", "EUR")],
+    [
+        ("Korea", "(KOR)"),
+        ("Korea", "(PRK)"),
+        ("Germny", "(DEU)"),
+        ("Europe", "EUR"),
+        ("Scotland", "(GBR)"),
+    ],
 )
 def test_a_name_that_is_unclear_is_asked_about(cli, name, hint):
     run = cli("deaths", "--country", name)

@@ -50,12 +50,14 @@ class WorldQuality:
             share and ``usability``, the ``shared_out`` part of its deaths, and its ``grade``.
         parts: The ``share`` of the Member States' deaths in each of `PARTS`.
         leading: Each state's largest causes after correction, as ``causes`` gives them.
+        notes: Each ``note`` of WHO's on a state's year, most of which are about its territory.
     """
 
     years: Window
     states: pd.DataFrame
     parts: pd.DataFrame
     leading: pd.DataFrame
+    notes: pd.DataFrame
 
 
 def world_quality(data: Dataset) -> WorldQuality:
@@ -97,9 +99,11 @@ def _tables(data: Dataset, years: Window) -> Parts:
         [np.take(GRADES, low), UNGRADED],
         table["reporting"],
     )
+    notes = to_pandas(data.notes.select(*_UNIT, "note")).merge(latest[_UNIT])
     return {
         "states": table.astype({"year": "Int64"}),
         "parts": _parts(table),
+        "notes": notes.assign(note=notes["note"].str.strip(". ")).drop_duplicates(),
         "leading": ranked.table.dropna(subset="corrected").merge(latest[_UNIT]),
     }
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from mortaudit.audit.reporting import LATE_YEARS
+from mortaudit.codes.ranges import as_text
 from mortaudit.codes.sets import method_groups
 from mortaudit.publish.download import Coded
 from mortaudit.sources.reference import WHO_REGIONS
@@ -58,7 +59,11 @@ MODEL = Coded(
 )
 METHOD = Coded(
     "The group of methods",
-    {name: group.title for name, group in method_groups().items()} | {"all": "All groups"},
+    {
+        name: f"{group.title} ({as_text(group.core(10), 10)})"
+        for name, group in method_groups().items()
+    }
+    | {"all": "All groups"},
 )
 CHECKED = Coded(
     "How far the figure was checked",

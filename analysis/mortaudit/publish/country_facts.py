@@ -10,6 +10,7 @@ from mortaudit.audit.usability import STATUS_LABELS
 from mortaudit.audit.world_quality import WorldQuality, world_quality
 from mortaudit.causes.deaths import deaths
 from mortaudit.core.cache import Parts, cached
+from mortaudit.core.disclosure import SMALLEST_SHOWN
 from mortaudit.core.frames import to_pandas
 from mortaudit.counts.trends import FEWEST_YEARS
 from mortaudit.inference.sampling import Settings
@@ -58,20 +59,18 @@ class Facts:
         grades = reference.estimated_suicides().query("sex == 'all'")[["iso3", "grade"]]
         people = reference.bundled("un_totals.parquet").filter(year=reference.ESTIMATE_YEAR)
         table = (
-            self.coverage.table.merge(reference.member_states()[["iso3", "subregion", "income"]])
-            .merge(
-                self.estimate.states[
-                    ["iso3", "basis", "unlike", "apart", "first_year", "last_year"]
-                ]
+            self.coverage.table.merge(
+                self.estimate.states[["iso3", "basis", "unlike", "gdp", "last_year"]]
             )
             .merge(to_pandas(people.select("iso3", "population")))
+            .merge(to_pandas(reference.bundled("suicide/places.csv")))
             .merge(grades, how="left")
             .merge(to_pandas(reference.bundled("suicide/intervals.csv")), how="left")
             .merge(to_pandas(reference.bundled("neighbours.csv")), how="left")
         )
-        table = table.assign(
-            label=labels(table), rate=1e5 * table["estimated"] / table["population"]
-        )
+        # WHO rounds its estimates, so one of a handful of deaths gives no rate.
+        estimated = table["estimated"].where(table["estimated"] >= SMALLEST_SHOWN)
+        table = table.assign(label=labels(table), rate=1e5 * estimated / table["population"])
         return {row["iso3"]: row for row in _rows(table)}
 
     @cached_property
@@ -114,12 +113,17 @@ class Facts:
         return {row["iso3"]: row for row in _rows(self.quality.states.dropna(subset="year"))}
 
     @cached_property
+    def notes(self) -> dict[str, list[str]]:
+        """WHO's notes on that year, such as that a part of the territory is left out."""
+        return self.quality.notes.groupby("iso3")["note"].agg(list).to_dict()
+
+    @cached_property
     def leading(self) -> dict[str, list[Row]]:
         """Each state's leading causes in that year."""
         return _by_state(self.quality.leading)
 
     @cached_property
-    def corrected(self) -> dict[str, list[Row]]:
+    def suicides(self) -> dict[str, list[Row]]:
         """Each state's suicides by year in the window, before and after correction."""
         return _by_state(self._suicides["corrected"])
 
@@ -150,7 +154,7 @@ def _suicides(data: Dataset) -> Parts:
         trends = deaths("suicide", source=data, years=years, trend=True, turns=1).table
     # A change in the count alone may be one of population.
     return {
-        "corrected": corrected.dropna(subset="redistributed"),
+        "corrected": corrected.dropna(subset="deaths_min"),
         "trends": trends.dropna(subset="change").query("measure != 'count'")
         if len(trends)
         else trends,

@@ -22,7 +22,12 @@ def modelled(estimate: Methods, **wanted: str) -> pd.DataFrame:
     rows, (first, last) = estimate.estimates, estimate.years
     rows = rows[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1)]
     yearly = rows["area"].map(estimate.states.set_index("iso3")["suicides"])
-    rows = rows[(rows["kind"] != "country") | (yearly * (last - first + 1) >= FEWEST_DEATHS)]
+    # An observed state's modelled mix is little more than its own deaths.
+    own = estimate.estimates.query("model == 'full' and sex == 'all' and basis == 'observed'")
+    known = (
+        rows["area"].map(own.groupby("area")["recorded"].sum()).fillna(yearly * (last - first + 1))
+    )
+    rows = rows[(rows["kind"] != "country") | ((known >= FEWEST_DEATHS) & yearly.notna())]
     deaths = rows[["deaths", "deaths_lower", "deaths_upper"]]
     return rows.assign(
         **deaths.where(deaths >= SMALLEST_SHOWN).map(significant, na_action="ignore")

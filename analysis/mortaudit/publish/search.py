@@ -20,6 +20,7 @@ def index(reports: Sequence[Page]) -> str:
             "title": name,
             "page": f"countries/{iso3}.html",
             "names": names[iso3],
+            "hints": country_names.parts().get(iso3, []),
             "codes": [iso3.lower(), letters[iso3].lower()],
         }
         for iso3, name in reference.member_states().sort_values("name")[["iso3", "name"]].to_numpy()
@@ -28,6 +29,12 @@ def index(reports: Sequence[Page]) -> str:
         headings = re.findall(r'(?m)^(?:## (?!Main findings)|subtitle: ")([^"\n{]*)', report.source)
         words = [report.title, report.name, *map(html.unescape, headings)]
         entries.append(
-            {"title": report.title, "page": f"{report.name}.html", "names": words, "codes": []}
+            {
+                "title": report.title,
+                "page": f"{report.name}.html",
+                "names": words,
+                "hints": report.headlines,
+                "codes": [],
+            }
         )
     return f"const SEARCH_INDEX = {to_json(entries, indent=None)};\n"

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache
+from typing import Any
 
 from mortaudit.core.paths import DATA
 from mortaudit.core.words import listing
@@ -33,7 +34,8 @@ def code(text: str) -> str | None:
 def not_a_country(text: str, regions: bool = True) -> str:
     """The message for a word that names no area, with what may have been meant."""
     wanted, known = _folded(text), _by_name()
-    near = [iso3 for name, iso3 in known.items() if len(wanted) > 3 and wanted in name]
+    near = [iso3 for iso3, own in parts().items() if wanted in map(_folded, own)]
+    near = near or [iso3 for name, iso3 in known.items() if len(wanted) > 3 and wanted in name]
     near = near or [known[name] for name in get_close_matches(wanted, known, 1, 0.8)]
     offers = [f"{reference.area_names()[iso3]} ({iso3})" for iso3 in [*dict.fromkeys(near)][:3]]
     advice = f"a name, a code such as USA, or a WHO region ({', '.join(reference.WHO_REGIONS)})"
@@ -47,13 +49,22 @@ def names() -> dict[str, list[str]]:
     """Every name of each area, by its ISO3 code."""
     from babel import Locale
 
-    given = tomllib.loads((DATA / "country_names.toml").read_text(encoding="utf-8"))
-    every = {iso3: [name, *given.get(iso3, ())] for iso3, name in reference.area_names().items()}
+    every = {iso3: [name, *_given().get(iso3, ())] for iso3, name in reference.area_names().items()}
     for language in LANGUAGES:
         known = Locale(language).territories
         for letters, iso3 in by_two_letters().items():
             every[iso3] += [known[letters]] if letters in known else []
     return {iso3: [*dict.fromkeys(_spellings(own))] for iso3, own in every.items()}
+
+
+def parts() -> dict[str, list[str]]:
+    """By code, the names of parts of a state that people may ask for."""
+    return _given()["within"]
+
+
+@cache
+def _given() -> dict[str, Any]:
+    return tomllib.loads((DATA / "country_names.toml").read_text(encoding="utf-8"))
 
 
 def _spellings(own: list[str]) -> Iterator[str]:

@@ -7,11 +7,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from mortaudit.audit.reporting import LATE_YEARS
+from mortaudit.codes.sets import method_groups
 from mortaudit.core.cache import library_versions
 from mortaudit.core.paths import DATA
 from mortaudit.core.result import SEED
 from mortaudit.inference import sampling
-from mortaudit.publish import links, method_mix
+from mortaudit.publish import columns, links, method_mix
 from mortaudit.publish.country_facts import Facts
 from mortaudit.publish.download import Download
 from mortaudit.publish.imprint import Imprint
@@ -58,6 +59,7 @@ def build(
         thresholds=facts.coverage.thresholds,
         estimate_year=ESTIMATE_YEAR,
         fewest=method_mix.FEWEST_DEATHS,
+        groups=[columns.METHOD.values[name] for name in method_groups()],
         late_years=LATE_YEARS,
         citation=imprint.citation(),
         sampling=sampling,

@@ -16,6 +16,8 @@ from mortaudit.sources.reference import ESTIMATE_YEAR
 PEERS = 4
 _GROUPS = 3
 _COMMON = 0.05
+_SIZE_WEIGHT, _RADIAN_WEIGHT = 0.4, 1.5
+"""Twice the income is then as unlike as six times the people, or as 3,000 km."""
 _RELATIONS = {"self": "", "neighbour": "Neighbour", "peer": "Peer"}
 _COLUMNS: Columns = {
     "iso3": columns.ISO3,
@@ -25,7 +27,7 @@ _COLUMNS: Columns = {
         {
             "self": "The country of the brief",
             "neighbour": "It shares a land border",
-            "peer": "It is alike in income, region and population",
+            "peer": "It is near in income, population and distance",
         },
     ),
     "status": columns.STATUS,
@@ -43,9 +45,11 @@ def compared(facts: Facts, state: Row) -> list[tuple[str, Row]]:
     """The state, its neighbours, and the others that are most like it, each with its relation."""
     neighbours = (state["neighbours"] or "").split()
 
-    def unlikeness(other: Row) -> tuple:
-        differs = [other[name] != state[name] for name in ("income", "region", "subregion")]
-        return sum(differs), differs[0], abs(math.log(other["population"] / state["population"]))
+    def unlikeness(other: Row) -> float:
+        income, size = (abs(math.log(other[name] / state[name])) for name in ("gdp", "population"))
+        return (
+            income + _SIZE_WEIGHT * size + _RADIAN_WEIGHT * math.dist(_place(state), _place(other))
+        )
 
     rest = [s for iso3, s in facts.states.items() if iso3 not in (state["iso3"], *neighbours)]
     groups = {
@@ -92,14 +96,17 @@ def table(page: Page, facts: Facts, state: Row, linked: bool) -> Markup:
         pd.DataFrame(cells, dtype=object),  # Which keeps a link from becoming text.
         caption=f"Suicides per 100,000 people in {ESTIMATE_YEAR}, and shares of suicides in "
         f"{period(*facts.coverage.years)}",
-        note="Neighbours share a land border. Peers are the other states most alike in income "
-        "group, "
-        "region and population. Rates are from WHO's estimates, and do not allow for differences "
-        "in age. * Modelled, "
-        "and often very uncertain: its own brief has the range. n/a: too few deaths, or no "
-        f"estimate.{few}",
+        note="Neighbours share a land border. Peers are the other states nearest in income, "
+        "population and distance. Rates are WHO's estimates of suicides over the UN's population, "
+        "and do not allow for differences in age. * Modelled, and often very uncertain: its own "
+        f"brief has the range. n/a: too few deaths, or no estimate.{few}",
         data=Download(pd.DataFrame(figures), _COLUMNS),
     )
+
+
+def _place(state: Row) -> tuple[float, float, float]:
+    north, east = math.radians(state["latitude"]), math.radians(state["longitude"])
+    return math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)
 
 
 def _cell(row: Row | None) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import pandas as pd
 from markupsafe import Markup
@@ -17,10 +18,14 @@ from mortaudit.publish.pages import brief_comparison, world_estimate
 from mortaudit.sources import reference
 from mortaudit.suicide.evidence import INFORMED
 from mortaudit.suicide.labels import SOURCE_TITLES, group_title, with_interval
-from mortaudit.suicide.next_step import SMALLEST_GAP, next_step, starting_point
+from mortaudit.suicide.next_step import SMALLEST_GAP, Step, next_step, starting_point
 from mortaudit.suicide.studies import NATIONAL
 
 _GROUPS_SHOWN = 3
+_RANGE = (
+    " A recorded count is a range where WHO withholds small counts, or where short codes cannot "
+    "tell the cause from a related one."
+)
 _NAME_THEIR_SCOPE = ("media reports", "provincial registration")
 _MIX: Columns = {
     "iso3": columns.ISO3,
@@ -42,7 +47,7 @@ _CAUSES = {
     "cause": "The cause, in WHO's list for its Global Health Estimates",
     "recorded_min": "The deaths recorded under its own codes, at least",
     "recorded_max": "At most; the same, unless counts are withheld or codes too broad",
-    "corrected": "Its deaths once those under vague codes are shared out, to two figures",
+    "corrected": "Its deaths once those under vague codes are shared out, to three figures",
     "lower": "The lower end of their 95% interval",
     "upper": "The upper end",
 }
@@ -65,7 +70,11 @@ def build(facts: Facts, iso3: str, *, alone: bool = False, pdf: bool = False) ->
         "condensed": periods(year["year"] for year in national if not year["able"]),
         "partial": periods(year["year"] for year in years if not year["national"]),
     }
-    span, corrected = periods(year["year"] for year in judged), facts.corrected.get(iso3, [])
+    span, counted = _in_words(judged), facts.suicides.get(iso3, [])
+    corrected = [year for year in counted if year["redistributed"] is not None]
+    step = next_step(state, bool(national) and national[-1]["able"], facts.coverage.thresholds)
+    if state["status"] == "usable" and recent[-1]["status"] == "weak":
+        step = Step("latest_weak")
     tested = state["status"] in ("usable", "weak") and state["recorded"]
     return page.fill(
         data=facts.coverage.data,
@@ -77,9 +86,12 @@ def build(facts: Facts, iso3: str, *, alone: bool = False, pdf: bool = False) ->
         state=state,
         judged=judged,
         span=span,
-        weak=periods(year["year"] for year in recent if year["status"] == "weak"),
+        weak=_in_words(year for year in recent if year["status"] == "weak"),
+        latest=recent and recent[-1],
+        counted=[year for year in counted if year["deaths"] is not None],
+        notes=facts.notes.get(iso3, []),
         held=held,
-        step=next_step(state, bool(national) and national[-1]["able"], facts.coverage.thresholds),
+        step=step,
         start=starting_point(sources),
         kinds=list(dict.fromkeys(map(_kind, sources))),
         source_titles=SOURCE_TITLES,
@@ -102,6 +114,12 @@ def file_name(name: str) -> str:
     return re.sub(
         r"\W+", "-", unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     )
+
+
+def _in_words(years: Iterable[Row]) -> str:
+    """``2019 and 2021–2023``."""
+    held = periods(year["year"] for year in years)
+    return held and listing(held.split(", "))
 
 
 def _share(row: Row) -> str:
@@ -192,7 +210,7 @@ def _sources(page: Page, sources: list[Row]) -> Markup:
         "sources",
         pd.DataFrame(cells, columns=["Source", "Years", "Suicides", "What it found"]),
         caption="Sources outside WHO's files that the model uses",
-        note="The figures were model-compiled from abstracts, single tables and reports.",
+        note="A language model compiled these figures from abstracts, single tables and reports.",
         data=Download(table, described),
     )
 
@@ -212,7 +230,7 @@ def _causes(page: Page, leading: list[Row]) -> Markup:
         return f"{number(least)} to {number(most)}" if most else f"{number(least)} or more"
 
     ends = ["corrected", "lower", "upper"]
-    rows = [row | {end: round(significant(row[end])) for end in ends} for row in leading]
+    rows = [row | {end: round(significant(row[end], 3)) for end in ends} for row in leading]
     cells = [
         (row["cause"], recorded(row), "{:,} ({:,} to {:,})".format(*map(row.get, ends)))
         for row in rows
@@ -221,7 +239,8 @@ def _causes(page: Page, leading: list[Row]) -> Markup:
         "causes",
         pd.DataFrame(cells, columns=["Cause", "Recorded", "Corrected"]),
         caption=f"The leading causes of registered deaths, {leading[0]['year']}",
-        note="Corrected figures are modelled, by a method that has been tested only in Brazil.",
+        note="Corrected figures are modelled, by a method that has been tested only in Brazil."
+        + _RANGE * any(row["recorded_min"] != row["recorded_max"] for row in rows),
         data=Download(pd.DataFrame(rows), _CAUSES),
     )
 

@@ -70,8 +70,10 @@ def build(data: Dataset, quality: WorldQuality) -> Page:
     defined = percent(shares["well_defined"])
     heading = f"{defined} of the world's deaths reach WHO with a well-defined cause"
     page.headlines = [
-        f"For {years}, WHO holds a well-defined cause for {percent(shares['well_defined'])} of the "
-        f"world's deaths. For {percent(absent)}, the country has sent no national data for these "
+        f"Going by each state's latest year in {years}, WHO holds a well-defined cause for "
+        f"{defined} "
+        f"of the world's deaths. For {percent(absent)}, the country has sent no national data for "
+        "these "
         f"years, though for {percent(shares['late'])} it is only late."
     ]
     drawn = [bars.Bar(PARTS[part], percent(share), share) for part, share in shares.items()]
@@ -91,6 +93,7 @@ def build(data: Dataset, quality: WorldQuality) -> Page:
         data=data,
         years=quality.years,
         shares=shares,
+        notes=quality.notes.merge(states[["iso3", "name"]]).sort_values("name"),
         judged=judged,
         limits=LIMITS,
         grades={grade: grades.get(grade, 0) for grade in GRADES},
@@ -116,17 +119,22 @@ def build(data: Dataset, quality: WorldQuality) -> Page:
             f"{years}",
             data=Download(states, _STATES),
         ),
-        table=len(judged) and _table(page, judged, years),
+        table=len(judged) and _table(page, judged, years, set(quality.notes["iso3"])),
         script=page.script("sorting.js"),
     )
 
 
-def _table(page: Page, states: pd.DataFrame, years: str) -> Markup:
+def _table(page: Page, states: pd.DataFrame, years: str, noted: set[str]) -> Markup:
     def bounded(lower: float, upper: float) -> str | None:
         return None if pd.isna(lower + upper) else between(lower, upper)
 
     states = states.sort_values("name", key=lambda names: names.str.normalize("NFD"))
-    link = Markup('<a href="countries/{}.html">{}</a>').format
+
+    def link(iso3: str, name: str) -> Markup:
+        return Markup('<a href="countries/{}.html">{}</a>{}').format(
+            iso3, name, "*" * (iso3 in noted)
+        )
+
     cells = {
         "Country": pd.Series(
             map(link, states["iso3"], states["name"], strict=True), states.index, object
@@ -143,7 +151,9 @@ def _table(page: Page, states: pd.DataFrame, years: str) -> Markup:
         "states",
         pd.DataFrame(cells),
         caption=f"The states with data for {years}, each in its latest year",
-        note="Two figures are bounds, where counts are withheld or codes too broad to place.",
+        note="A range gives bounds, where counts are withheld or codes too broad to place. The "
+        "map's "
+        "bands go by unrounded shares. WHO has a note on each state marked *; see below.",
         data=Download(states, _STATES),
         sort_by=pd.DataFrame(keys),
     )

@@ -39,7 +39,7 @@ _CHANGES = {
     "withdrawn": "A year was withdrawn",
     "revised": "A year was revised",
 }
-_STATUSES = STATUS_LABELS | {"not_inspected": "A detailed list"}
+_STATUSES = STATUS_LABELS | {"not_inspected": "A detailed list", "absent": "None for its years"}
 """A release that is known only by its availability list cannot be graded further."""
 _VALUES = {**columns.STATUS.values, **{name: f"WHO's list of causes {name}" for name in LISTS}}
 _COLUMNS: Columns = {
@@ -52,6 +52,7 @@ _COLUMNS: Columns = {
     "old": Coded("Its value in the earlier release", _VALUES),
     "new": Coded("Its value in the later one", _VALUES),
 }
+_LISTS = "Among WHO's lists of causes, 101 is a short one; 103 has codes of three characters, and 104 of four."
 _REVISIONS_SHOWN = 100
 
 
@@ -139,7 +140,7 @@ def _revised(page: Page, rows: pd.DataFrame) -> Markup:
         }
     )
     cut = f": the {len(shown)} most recent of {len(rows):,}" if len(shown) < len(rows) else ""
-    return page.table("revised", cells, caption=f"Revisions{cut}")
+    return page.table("revised", cells, caption=f"Revisions{cut}", note=_LISTS)
 
 
 def _years(page: Page, change: str, rows: pd.DataFrame) -> Markup:

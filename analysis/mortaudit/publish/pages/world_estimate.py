@@ -117,7 +117,8 @@ def _feature(estimate: Methods, sentence: str) -> Feature:
         heading=f"The countries that report {guide} guide to suicide in the rest of the world",
         sentence=sentence,
         rests_on=f"The figure is modelled for the {percent(1 - rests[OBSERVED])} of suicides that "
-        "are in countries without good data at WHO. For "
+        "are in countries without good data at WHO. Counting only sources that give this group, "
+        "for "
         f"{percent(rests[list(FOOTINGS[1:3])].sum())} it draws on police records and studies, "
         "whose "
         "figures a language model compiled from abstracts and tables, and for "
