@@ -52,7 +52,7 @@ _COLUMNS: Columns = {
     "old": Coded("Its value in the earlier release", _VALUES),
     "new": Coded("Its value in the later one", _VALUES),
 }
-_LISTS = "Among WHO's lists of causes, 101 is a short one; 103 has codes of three characters, and 104 of four."
+_LISTS = "WHO's list 101 is a short one; 103 has codes of three characters, and 104 of four."
 _REVISIONS_SHOWN = 100
 
 
