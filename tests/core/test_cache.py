@@ -145,7 +145,7 @@ def changed(tmp_path_factory):
         ("inference/transport.py", "DOUBT = 10", "DOUBT = 20", {*CACHES, "routes"}),
         (
             "data/suicide/assumptions.toml",
-            "drift = 0.15",
+            "drift = 0.08",
             "drift = 0.2",
             {*CACHES, "validation", "calibration"},
         ),

@@ -167,7 +167,7 @@ def test_the_command_prints_each_format(cli, tmp_path):
         ["--cause", "X84-X60"],
         ["--by", "colour"],
         ["--by", "method"],
-        ["--country", "Norway"],
+        ["--country", "Narnia"],
         ["--years", "2023-2021"],
         ["--ages", "0,18"],
         ["--release", "1999"],

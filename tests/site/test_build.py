@@ -30,9 +30,9 @@ def contents(folder):
 
 
 def findings(page):
-    return re.search(
-        r'(?s)<(\w+)[^>]* class="[^"]*(?:findings|headlines).*?</\1>', page.read_text()
-    )[0]
+    """All but the correction of causes, which can use the store's finer ages."""
+    box = re.search(r'(?s)<(\w+)[^>]* class="[^"]*(?:findings|headlines).*?</\1>', page.read_text())
+    return re.sub(r"<li>Sharing out.*", "", box[0])
 
 
 def test_there_is_a_brief_for_each_member_state(site):

@@ -9,9 +9,11 @@ import bench_suicide
 from mortaudit.core import imports
 from mortaudit.inference.calibration import calibrate
 from mortaudit.inference.composition import regression, sizes
+from mortaudit.suicide import model
 from mortaudit.suicide.assumptions import default_assumptions
 from mortaudit.suicide.estimate import Estimate
 from mortaudit.suicide.states import EFFECTS, kernels, member_states, standardised, with_covariates
+from mortaudit.suicide.study_file import bundled_studies
 from mortaudit.suicide.tree import SPLITS, TREE
 
 MIX = np.array([0.03, 0.1, 0.05, 0.5, 0.04, 0.15, 0.07, 0.06])
@@ -190,3 +192,16 @@ def test_the_simulated_worlds_share_no_code_with_the_model():
     assert imports.closure(["mortaudit.suicide.simulated_worlds"]) == {
         "mortaudit.suicide.simulated_worlds"
     }
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_bundled_studies_settle_beside_any_reporters(make_evidence, seed):
+    rng = np.random.default_rng(seed)
+    reporters = rng.choice(member_states().index, 12, replace=False)
+    deaths = {
+        (iso3, 2022, "male"): rng.multinomial(3000, rng.dirichlet(10 ** (1 + seed / 2) * MIX))
+        for iso3 in reporters
+    }
+    estimate = Estimate(replace(make_evidence(deaths), study_rows=bundled_studies()))
+    problems = model.level(estimate.world, estimate.evidence, estimate.evidence.records("full"))
+    assert all(np.isfinite(problem.readings[0].value).all() for problem in problems)

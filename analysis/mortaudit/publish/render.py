@@ -13,7 +13,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from mortaudit.core import destination, paths, progress
-from mortaudit.publish import markup, quarto
+from mortaudit.publish import markup, quarto, search
 from mortaudit.publish.imprint import AUTHOR, Imprint
 from mortaudit.publish.page import Page
 
@@ -27,6 +27,7 @@ def site(pages: Sequence[Page], target: Path, imprint: Imprint | None = None) ->
         shutil.copyfile(paths.report_file("_quarto.yml"), folder / "_quarto.yml")
         quarto.run(folder, "render", "--metadata-file", "assets/format.yml")
         shutil.move(folder / "_site", target)
+    (target / "assets" / "search-index.js").write_text(search.index(pages), encoding="utf-8")
     for page in pages:
         file = target / f"{page.name}.html"
         section = "claims" if page.name.startswith("claim-") else page.name

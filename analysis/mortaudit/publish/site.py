@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mortaudit.core import progress
 from mortaudit.inference.sampling import Settings
-from mortaudit.publish import edition, quarto, render, search
+from mortaudit.publish import edition, quarto, render
 from mortaudit.publish.country_facts import Facts
 from mortaudit.publish.diff import compare
 from mortaudit.publish.edition import Edition
@@ -64,7 +64,6 @@ def build(
         ]
         pages.append(about.build(facts, pages, by_country, sampling, imprint))
         render.site(pages, target, imprint)
-        (target / "assets" / "search-index.js").write_text(search.index(pages), encoding="utf-8")
         (target / "summary.pdf").write_bytes(summary.result()[0])
         (target / "countries").mkdir()
         for iso3, html, pdf in zip(states, shown.result(), printed.result(), strict=True):

@@ -17,6 +17,9 @@ from mortaudit.inference.sampling import FitRefusedError
 MAX_SWEEPS = 60
 TOLERANCE = 0.01
 """Sweeps end once no record's posterior mean or spread moves by this share of its spread."""
+_STRICT_SWEEPS, _SLACK = 20, 5
+"""Two sums of the same categories leave a ridge, along which their sites can creep for ever. So
+after this many sweeps, the tolerance is this many times wider."""
 _TEMPERED_SWEEPS = 4
 _ADAPTING_SWEEPS = 4
 """After these, a proposal's points stay put. It could otherwise swing between two for ever."""
@@ -79,7 +82,9 @@ def level_sites(seen: Observations, prior: np.ndarray, drift: np.ndarray) -> Sit
         )
         precision += _DAMPING * (matched - precision)
         weighted_mean += _DAMPING * (matched_mean - weighted_mean)
-        if sweep > _TEMPERED_SWEEPS and change.max() < TOLERANCE:
+        if sweep > _TEMPERED_SWEEPS and change.max() < TOLERANCE * (
+            1 if sweep < _STRICT_SWEEPS else _SLACK
+        ):
             return Sites(weighted_mean / np.where(precision > 0, precision, 1), precision)
     raise FitRefusedError(
         f"The model was refused: after {MAX_SWEEPS} sweeps, its approximation of the counts had "
