@@ -105,7 +105,7 @@ def test_importance_sampling_and_reweighting_give_the_posterior_of_nuts(problem,
     second = replace(first, effect_scale=0.42)
     seeds = [replace(sizes.SAMPLING, seed=sizes.SAMPLING.seed + n) for n in range(10)]
     fresh = [sizes.posterior(second, settings) for settings in seeds]
-    reweighted = [sizes.posterior(second, s, sizes.posterior(first, s)) for s in seeds]
+    reweighted = [sizes.posterior(second, s, sizes.drawn(sizes.posterior(first, s))) for s in seeds]
     reweighted = [fit for fit in reweighted if fit.by == "reweighting"]
     assert {fit.by for fit in fresh} == {"importance sampling"} and len(reweighted) >= 4
     monkeypatch.setattr(sizes, "MAX_PARETO_K", -9)
@@ -122,7 +122,7 @@ def test_importance_sampling_and_reweighting_give_the_posterior_of_nuts(problem,
 
 
 def test_weights_that_cannot_be_trusted_lead_to_a_fresh_fit(problem):
-    near = sizes.posterior(problem, sizes.SAMPLING)
+    near = sizes.drawn(sizes.posterior(problem, sizes.SAMPLING))
     wild = with_values(problem, np.random.default_rng(0).normal(0, 3, len(problem.measured)))
     assert sizes.posterior(wild, sizes.SAMPLING, near).by != "reweighting"
 

@@ -84,5 +84,5 @@ def basis_of_areas(states: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
 
 def _interval(draws: np.ndarray) -> np.ndarray:
     # Sorting along a contiguous axis first is several times quicker than a strided partition.
-    ordered = np.sort(np.ascontiguousarray(np.moveaxis(draws, 0, -1)))
-    return np.stack([ordered[..., round(tail * (len(draws) - 1))] for tail in TAILS])
+    ordered = np.sort(np.ascontiguousarray(np.moveaxis(draws, 0, -1), np.float32))
+    return np.stack([ordered[..., round(tail * (len(draws) - 1))] for tail in TAILS], dtype=float)

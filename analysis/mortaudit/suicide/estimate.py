@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mortaudit.core.cache import Parts, cached
 from mortaudit.inference.composition import sizes
 from mortaudit.inference.composition.model import Composition, Fitted, fit
 from mortaudit.inference.noise import batches
@@ -14,7 +15,7 @@ from mortaudit.suicide import areas, model
 from mortaudit.suicide.evidence import EXTRAPOLATED, Evidence
 from mortaudit.suicide.registration import pooled_deaths
 from mortaudit.suicide.states import SHARED
-from mortaudit.suicide.tree import TREE
+from mortaudit.suicide.tree import SPLITS, TREE
 
 MODELS = ("naive", "adjusted", "full")
 HEADLINE = "full"
@@ -50,11 +51,26 @@ class Estimate:
     def fitted(self, name: str, contrast: bool = False) -> Fitted:
         """The ``adjusted`` or ``full`` model, of the level or of the contrast between the sexes."""
         if (name, contrast) not in self._fits:
-            near = self.near.fitted(name, contrast) if self.near else None
+            near = self.near.drawn(name, contrast) if self.near else None
             part = model.contrast if contrast else model.level
             problems = part(self.world, self.evidence, self.evidence.records(name))
             self._fits[name, contrast] = fit(self.world, problems, self.sampling, near)
         return self._fits[name, contrast]
+
+    def drawn(self, name: str, contrast: bool) -> list[Parts]:
+        """Each split's sizes, kept so that a like estimate need not prepare this one's evidence."""
+
+        def compute() -> Parts:
+            splits = enumerate(map(sizes.drawn, self.fitted(name, contrast).splits))
+            return {
+                f"{number} {key}": part for number, parts in splits for key, part in parts.items()
+            }
+
+        kept = cached("sizes", [self.evidence.input_hash, self.sampling, name, contrast], compute)
+        return [
+            {key.removeprefix(start): part for key, part in kept.items() if key.startswith(start)}
+            for start in (f"{number} " for number in range(SPLITS))
+        ]
 
     def varied(self, **changes: object) -> Estimate:
         """The estimate on evidence with some of its attributes replaced."""

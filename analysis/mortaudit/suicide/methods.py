@@ -349,6 +349,8 @@ def _of_model(estimate: Estimate, name: str) -> Parts:
     if name != "naive":
         parts["diagnostics"] = estimate.diagnostics(name)
     if name == HEADLINE:
+        for contrast in (False, True):  # Ready for a run that adds a study.
+            estimate.drawn(name, contrast)
         parts["value_of_information"] = value_of_information(estimate, shares["all"])
     return parts
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mortaudit.core import progress
+from mortaudit.core.cache import Parts
 from mortaudit.inference.composition import regression, sites, sizes
 from mortaudit.inference.composition.observations import Observations, Sites, Weighed
 from mortaudit.inference.composition.regression import Posterior, Problem, Reading
@@ -202,11 +203,11 @@ def fit(
     composition: Composition,
     by_split: Sequence[Problem],
     sampling: Settings = sizes.SAMPLING,
-    near: Fitted | None = None,
+    near: Sequence[Parts] | None = None,
     cache: bool = True,
 ) -> Fitted:
-    """Fit each split, reusing the draws of ``near`` where importance sampling allows."""
-    starts = near.splits if near else [None] * len(by_split)
+    """Fit each split, reweighting its `sizes.drawn` parts in ``near`` where that is reliable."""
+    starts: Sequence[Parts | None] = near or [None] * len(by_split)
     pairs = list(zip(by_split, starts, strict=True))
     splits = [
         sizes.posterior(problem, sampling, start, cache)

@@ -34,31 +34,43 @@ _DEGREES = 12
 
 
 def posterior(
-    problem: Problem, settings: Settings, near: Posterior | None = None, cache: bool = True
+    problem: Problem, settings: Settings, near: Parts | None = None, cache: bool = True
 ) -> Posterior:
-    """The posterior of ``problem``, from the draws of ``near`` where that is reliable."""
+    """The posterior of ``problem``, from a ``near`` one's `drawn` parts if that is reliable."""
     if near is not None and (reweighted := _reweighted(near, problem)):
         return reweighted
 
     def compute() -> Parts:
         return _by_importance(problem, settings) or by_nuts(problem, settings)
 
-    parts = cached("composition", [problem.data, settings], compute) if cache else compute()
-    diagnostics, weights = (
-        Diagnostics(**parts.pop("diagnostics")),
-        np.full(len(parts["z"]), 1 / len(parts["z"])),
+    return _restored(
+        problem, cached("composition", [problem.data, settings], compute) if cache else compute()
     )
-    return Posterior(problem, weights=weights, diagnostics=diagnostics, **parts)
 
 
-def _reweighted(near: Posterior, problem: Problem) -> Posterior | None:
-    log_ratio = problem.log_posterior(near.z) - near.log_density
+def drawn(fitted: Posterior) -> Parts:
+    """What reweighting needs of a posterior, in a form that can be cached."""
+    kept = {name: getattr(fitted, name) for name in ("z", "log_density", "by", "pareto_k")}
+    return kept | {"diagnostics": asdict(fitted.diagnostics)}
+
+
+def _restored(problem: Problem, parts: Parts) -> Posterior:
+    weights = np.full(len(parts["z"]), 1 / len(parts["z"]))
+    rest = {name: part for name, part in parts.items() if name != "diagnostics"}
+    return Posterior(
+        problem, weights=weights, diagnostics=Diagnostics(**parts["diagnostics"]), **rest
+    )
+
+
+def _reweighted(near: Parts, problem: Problem) -> Posterior | None:
+    start = _restored(problem, near)
+    log_ratio = problem.log_posterior(start.z) - start.log_density
     if np.ptp(log_ratio) < 1e-4:  # The same posterior, and no tail to fit.
-        return replace(near, problem=problem)
+        return start
     weights, pareto_k = _smoothed(log_ratio)
     if pareto_k > MAX_PARETO_K or _effective(weights) < MIN_REWEIGHTED_DRAWS:
         return None
-    return replace(near, problem=problem, weights=weights, by="reweighting", pareto_k=pareto_k)
+    return replace(start, weights=weights, by="reweighting", pareto_k=pareto_k)
 
 
 def _by_importance(problem: Problem, settings: Settings) -> Parts | None:
