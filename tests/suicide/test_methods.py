@@ -167,7 +167,14 @@ def test_earlier_years_follow_the_sources_of_their_time(world):
     assert any("not those of 2006" in note for note in then.notes)
 
 
-def test_the_extracts_series_are_used_and_the_report_completes(data, warm_home, tmp_path):
+def test_the_extracts_series_are_used_and_the_report_completes(
+    data, warm_home, tmp_path, monkeypatch
+):
+    # One scenario and no drawing keep this short; other tests cover the rest.
+    monkeypatch.setattr(
+        sensitivity, "_scenarios", lambda evidence, _: [next(sensitivity._china(evidence))]
+    )
+    monkeypatch.setattr("mortaudit.publish.page.svg", lambda _: "<svg/>")
     extracts = [
         data / "who-extracts" / f"{n}.zip" for n in ("nordic_1960_2015", "central_europe_1994_2015")
     ]

@@ -53,7 +53,10 @@ def update(
     folder, address = report.site_folder(out), checked_address(published)
     last = _download(published) if published else edition.read(folder)
     data = open_release(fetch(base_url).release)
-    if last and last.key != report.site_key(data, sampling, address):
+    # A live site that cites no address is up to date all the same.
+    if last and last.key not in {
+        report.site_key(data, sampling, cited) for cited in (address, None)
+    }:
         _refuse_loss(last.release, Snapshot.of(data), max_loss)
     elif last and published:
         return report.described(folder, data, changed=False)

@@ -39,7 +39,7 @@ _CHANGES = {
     "withdrawn": "A year was withdrawn",
     "revised": "A year was revised",
 }
-_STATUSES = STATUS_LABELS | {"not_inspected": "A detailed list", "absent": "None for its years"}
+_STATUSES = STATUS_LABELS | {"not_inspected": "A detailed list", "absent": "No data for its years"}
 """A release that is known only by its availability list cannot be graded further."""
 _VALUES = {**columns.STATUS.values, **{name: f"WHO's list of causes {name}" for name in LISTS}}
 _COLUMNS: Columns = {
