@@ -174,7 +174,8 @@ def test_the_extracts_series_are_used_and_the_report_completes(
     monkeypatch.setattr(
         sensitivity, "_scenarios", lambda evidence, _: [next(sensitivity._china(evidence))]
     )
-    monkeypatch.setattr("mortaudit.publish.page.svg", lambda _: "<svg/>")
+    blank = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"/>'
+    monkeypatch.setattr("mortaudit.publish.page.svg", lambda _: blank)
     extracts = [
         data / "who-extracts" / f"{n}.zip" for n in ("nordic_1960_2015", "central_europe_1994_2015")
     ]
