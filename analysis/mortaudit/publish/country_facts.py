@@ -11,7 +11,7 @@ from mortaudit.audit.world_quality import WorldQuality, world_quality
 from mortaudit.causes.deaths import deaths
 from mortaudit.core.cache import Parts, cached
 from mortaudit.core.disclosure import SMALLEST_SHOWN
-from mortaudit.core.frames import to_pandas
+from mortaudit.core.frames import records, to_pandas
 from mortaudit.counts.trends import FEWEST_YEARS
 from mortaudit.inference.sampling import Settings
 from mortaudit.publish import method_mix
@@ -21,7 +21,7 @@ from mortaudit.suicide import usability
 from mortaudit.suicide.coverage import MethodCoverage, coverage
 from mortaudit.suicide.estimate import HEADLINE
 from mortaudit.suicide.methods import Methods, methods
-from mortaudit.suicide.studies import USED, spanned
+from mortaudit.suicide.studies import NATIONAL, USED, spanned
 
 type Row = dict[str, Any]
 
@@ -71,7 +71,7 @@ class Facts:
         # WHO rounds its estimates, so one of a handful of deaths gives no rate.
         estimated = table["estimated"].where(table["estimated"] >= SMALLEST_SHOWN)
         table = table.assign(label=labels(table), rate=1e5 * estimated / table["population"])
-        return {row["iso3"]: row for row in _rows(table)}
+        return {row["iso3"]: row for row in records(table)}
 
     @cached_property
     def years(self) -> dict[str, list[Row]]:
@@ -104,13 +104,13 @@ class Facts:
             rows.append({**report, "span": spanned(series["years"]), "shares": shares})
         table = pd.DataFrame(rows, columns=[*reports.columns, "span", "shares"])
         return _by_state(
-            table.sort_values("place", key=lambda place: place != "national", kind="stable")
+            table.sort_values("place", key=lambda place: place != NATIONAL, kind="stable")
         )
 
     @cached_property
     def judged(self) -> dict[str, Row]:
         """The quality of each state's causes in its latest year, if it has one in the window."""
-        return {row["iso3"]: row for row in _rows(self.quality.states.dropna(subset="year"))}
+        return {row["iso3"]: row for row in records(self.quality.states.dropna(subset="year"))}
 
     @cached_property
     def notes(self) -> dict[str, list[str]]:
@@ -161,12 +161,8 @@ def _suicides(data: Dataset) -> Parts:
     }
 
 
-def _rows(table: pd.DataFrame) -> list[Row]:
-    return table.astype(object).where(table.notna(), None).to_dict("records")
-
-
 def _by_state(table: pd.DataFrame) -> dict[str, list[Row]]:
     states: dict[str, list[Row]] = {}
-    for row in _rows(table):
+    for row in records(table):
         states.setdefault(row["iso3"], []).append(row)
     return states
