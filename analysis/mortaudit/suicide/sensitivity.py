@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mortaudit.codes.sets import code_set
-from mortaudit.core import progress
 from mortaudit.core.errors import InputError
 from mortaudit.core.result import TAILS
+from mortaudit.inference import cores
 from mortaudit.inference.noise import beyond_noise, noise_of
 from mortaudit.sources.dataset import Dataset
 from mortaudit.suicide import choices, registration
@@ -72,8 +72,9 @@ def sensitivity(estimate: Estimate, lookalikes: pd.DataFrame) -> pd.DataFrame:
     arises in the observed states; the model carries the rest to the others.
     """
     scenarios = [Scenario("headline", "Nothing", {}), *_scenarios(estimate.evidence, lookalikes)]
-    each = progress.bar(scenarios, label="Varying assumptions")
-    tables, by_batch = zip(*(_world(estimate, scenario) for scenario in each), strict=True)
+    estimate.fitted(HEADLINE)  # Every scenario starts from it.
+    worlds = cores.each(partial(_world, estimate), scenarios, "Varying assumptions")
+    tables, by_batch = zip(*worlds, strict=True)
     table = pd.concat(tables, ignore_index=True)
     shift = table["share"] - np.tile(tables[0]["share"], len(tables))
     moved = np.stack(by_batch, axis=1) - by_batch[0][:, None]  # [batch, scenario, state, method]

@@ -11,7 +11,6 @@ import pandas as pd
 import polars as pl
 
 from mortaudit.causes.validation import CauseValidation, validate_causes
-from mortaudit.core import progress
 from mortaudit.core.arguments import checked
 from mortaudit.core.cache import Parts, cached
 from mortaudit.core.errors import InputError
@@ -19,6 +18,7 @@ from mortaudit.core.frames import to_pandas
 from mortaudit.core.result import SEED, TAILS, Result
 from mortaudit.core.words import counted, listing, period
 from mortaudit.core.years import Window, Years
+from mortaudit.inference import cores
 from mortaudit.inference.composition.sizes import SAMPLING
 from mortaudit.inference.sampling import Settings
 from mortaudit.sources import choose
@@ -192,10 +192,12 @@ def scores(cells: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def _run(estimate: Estimate, folds: list[Fold]) -> Parts:
-    each = progress.bar(folds, label=f"Holding out by {folds[0].holdout}", unit="fold")
-    cells = {
-        n: holdouts.score(fold, holdouts.without(estimate, fold)) for n, fold in enumerate(each)
-    }
+    scored = cores.each(
+        lambda fold: holdouts.score(fold, holdouts.without(estimate, fold)),
+        folds,
+        f"Holding out by {folds[0].holdout}",
+    )
+    cells = dict(enumerate(scored))
     return {"cells": pd.concat(cells, names=["fold"]).reset_index("fold").reset_index(drop=True)}
 
 

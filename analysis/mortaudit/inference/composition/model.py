@@ -1,16 +1,15 @@
 """The compositional model: a regression at each split."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mortaudit.core import progress
 from mortaudit.core.cache import Parts
+from mortaudit.inference import cores
 from mortaudit.inference.composition import regression, sites, sizes
 from mortaudit.inference.composition.observations import Observations, Sites, Weighed
 from mortaudit.inference.composition.regression import Posterior, Problem, Reading
@@ -44,21 +43,6 @@ class Alternative(NamedTuple):
 
     lean: np.ndarray
     design: np.ndarray
-
-
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded to be found.
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """On matrices this small, BLAS's threads only wait for each other and crowd the chains."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        yield
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +101,6 @@ class Fitted:
             1, [s.surprise(h.to_numpy(str)) for s, h in zip(self.splits, hidden, strict=True)]
         )
 
-    @_one_thread()
     def logits(
         self,
         count: int,
@@ -130,14 +113,17 @@ class Fitted:
         The targets are positions among the terms; by default, the first of them.
         """
         targets = np.arange(len(extrapolated)) if targets is None else targets
-        draws = [
-            split.draw(targets, count, rng, np.where(extrapolated, widen, 1.0))
-            for split, widen in zip(self.splits, self.widening, strict=True)
-        ]
+        streams, widening = rng.spawn(len(self.splits)), self.widening
+
+        def draw(n: int) -> np.ndarray:
+            widen = np.where(extrapolated, widening[n], 1.0)
+            return self.splits[n].draw(targets, count, streams[n], widen)
+
+        draws = cores.each(draw, range(len(self.splits)))
         return np.stack(draws, axis=-1)
 
 
-@_one_thread()
+@cores.one_thread()
 def level_problems(
     composition: Composition, seen: Observations, alternatives: Sequence[Alternative] = ()
 ) -> list[Problem]:
@@ -165,7 +151,7 @@ def _learned(
     return median * np.sqrt(weights @ np.exp(2 * DRIFT_SPREAD * z) / weights.sum(axis=1))
 
 
-@_one_thread()
+@cores.one_thread()
 def problems(
     composition: Composition,
     seen: Observations,
@@ -198,7 +184,6 @@ def problems(
     return by_split
 
 
-@_one_thread()
 def fit(
     composition: Composition,
     by_split: Sequence[Problem],
@@ -208,9 +193,9 @@ def fit(
 ) -> Fitted:
     """Fit each split, reweighting its `sizes.drawn` parts in ``near`` where that is reliable."""
     starts: Sequence[Parts | None] = near or [None] * len(by_split)
-    pairs = list(zip(by_split, starts, strict=True))
-    splits = [
-        sizes.posterior(problem, sampling, start, cache)
-        for problem, start in (pairs if near else progress.bar(pairs, label="Fitting splits"))
-    ]
+    splits = cores.each(
+        lambda pair: sizes.posterior(pair[0], sampling, pair[1], cache),
+        zip(by_split, starts, strict=True),
+        "" if near else "Fitting splits",
+    )
     return Fitted(composition, tuple(splits))

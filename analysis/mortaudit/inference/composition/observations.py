@@ -84,7 +84,7 @@ class Weighed:
         self._sampling = 1 / np.maximum(sites.precision, _LEAST_PRECISION)
         self._design = np.zeros((len(drift), *design.shape))  # [split, record, term]
         self._weighed, self._diagonal = np.empty((2, *sites.value.shape))
-        self._log_determinant = np.zeros(len(drift))
+        self._inverses = []
         self.information = np.zeros((len(drift), len(self.terms), len(self.terms)))
         for records, error, change in seen.blocks:
             covariance = error + drift[:, None, None] ** 2 * change
@@ -95,7 +95,7 @@ class Weighed:
             self.information[:, used[:, None], used] += own.T @ weighed
             self._weighed[:, records] = np.matvec(inverse, sites.value[:, records])
             self._diagonal[:, records] = np.einsum("sii->si", inverse)
-            self._log_determinant += np.linalg.slogdet(covariance).logabsdet
+            self._inverses.append(inverse)
         self.score = self._weighed @ design
 
     def least_squares(self) -> tuple[np.ndarray, np.ndarray]:
@@ -114,7 +114,8 @@ class Weighed:
     def log_likelihood(self, prior: np.ndarray) -> np.ndarray:
         """By split, up to a constant, when the terms have the covariance ``prior``."""
         explained = np.vecdot(self.score, np.matvec(self._posterior(prior), self.score))
-        volume = self._log_determinant + np.linalg.slogdet(self._gain(prior)).logabsdet
+        volume = np.linalg.slogdet(self._gain(prior)).logabsdet
+        volume -= sum(np.linalg.slogdet(inverse).logabsdet for inverse in self._inverses)
         return (explained - np.vecdot(self._value, self._weighed) - volume) / 2
 
     def _gain(self, prior: np.ndarray) -> np.ndarray:

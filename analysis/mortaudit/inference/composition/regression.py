@@ -18,7 +18,9 @@ SPREAD = 1.5
 """An effect's size is ``scale * softplus(SPREAD * z)`` for a standard normal ``z``. That is close
 to a half-normal, and has no long tail towards zero for the sampler to explore."""
 _SIZES_IN_A_BATCH = 12
-_AT_ONCE = 20
+_CELLS_AT_ONCE = 300_000
+_CORNER = 1e30
+"""Large enough to keep any bordered covariance positive definite."""
 
 
 def sizes_of(z: np.ndarray, scale: float) -> np.ndarray:
@@ -66,22 +68,36 @@ class Problem:
 
     def covariance(self, z: np.ndarray) -> np.ndarray:
         """The covariance of the measured terms' values, for each ``z``."""
-        known = self.data["known"]
-        effects = (sizes_of(z, 1.0) ** 2 @ self.data["kernels"]).reshape(
-            *z.shape[:-1], *known.shape
-        )
-        effects += known
-        return effects
+        return self._bordered(z)[..., :-1, :-1]
 
     def log_posterior(self, z: np.ndarray) -> np.ndarray:
         """The log density of each ``z``, up to a constant."""
-        diagonals, whitened = np.empty((2, len(z), len(self.measured)))
-        for start in range(0, len(z), _AT_ONCE):
-            for row, covariance in enumerate(self.covariance(z[start : start + _AT_ONCE]), start):
-                factor, whitened[row] = _whiten(covariance, self.data["value"])
-                diagonals[row] = factor.diagonal()
-        squares = np.vecdot(whitened, whitened) + np.vecdot(z, z)
-        return -squares / 2 - np.log(diagonals).sum(axis=1)
+        z, copies = np.unique(z, axis=0, return_inverse=True)
+        density = -np.vecdot(z, z) / 2
+        at_once = max(1, _CELLS_AT_ONCE // self._border[1].size)
+        for start in range(0, len(z), at_once):
+            rows = slice(start, start + at_once)
+            factor = np.linalg.cholesky(self._bordered(z[rows]).mT)
+            whitened, diagonal = factor[:, -1, :-1], factor.diagonal(0, 1, 2)[:, :-1]
+            density[rows] -= np.vecdot(whitened, whitened) / 2 + np.log(diagonal).sum(axis=1)
+        return density[copies]
+
+    def _bordered(self, z: np.ndarray) -> np.ndarray:
+        kernels, known = self._border
+        effects = (sizes_of(z, 1.0) ** 2 @ kernels).reshape(*z.shape[:-1], *known.shape)
+        effects += known
+        return effects
+
+    @cached_property
+    def _border(self) -> tuple[np.ndarray, np.ndarray]:
+        """The covariance's parts, with the values as a last row, which factorising whitens.
+
+        NumPy factorises on any thread, but has no triangular solver.
+        """
+        kernels, known, value = (self.data[name] for name in ("kernels", "known", "value"))
+        kernels = np.pad(kernels.reshape(-1, *known.shape), [(0, 0), (0, 1), (0, 1)])
+        known = np.block([[known, value[:, None]], [value, _CORNER]])
+        return kernels.reshape(len(kernels), -1), known
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +130,8 @@ class Posterior:
         Each of the `BATCHES` runs of draws rests on other draws of the sizes, so their scatter is
         the simulation's noise. A draw's position gives its reading, the same at every split.
         """
+        from scipy.linalg import solve_triangular
+
         problem, readings = self.problem, self.problem.readings
         measured, everyone = len(problem.measured), np.concatenate([problem.measured, targets])
         kernels = problem.kernels[:, everyone[:, None], everyone].reshape(len(problem.effects), -1)
@@ -133,7 +151,10 @@ class Posterior:
                 (value, error), covariance = readings[at[1]], covariances[at]
                 covariance += known
                 covariance[:measured, :measured] += error
-                factor, whitened = _whiten(covariance, value)
+                factor = np.linalg.cholesky(covariance.T)
+                whitened = solve_triangular(
+                    factor[:measured, :measured], value, lower=True, check_finite=False
+                )
                 spread = noises[at] @ factor[measured:, measured:].T
                 noises[at] = factor[measured:, :measured] @ whitened + widen * spread
         draws = draws.swapaxes(2, 3).reshape(BATCHES, -1, len(readings), len(targets))
@@ -153,14 +174,3 @@ class Posterior:
             covariance = np.linalg.inv(inverse[np.ix_(inside, inside)])
             squares.extend((covariance @ weighted[inside]) ** 2 / covariance.diagonal())
         return float(np.sqrt(np.mean(squares or 1)))
-
-
-def _whiten(covariance: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The Cholesky factor, and ``value`` solved against its leading block."""
-    # LAPACK directly: at this size the checks of the wrappers cost as much as the work.
-    from scipy.linalg import lapack
-
-    factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("The covariance is not positive definite.")
-    return factor, lapack.dtrtrs(factor[: len(value), : len(value)], value, lower=True)[0]

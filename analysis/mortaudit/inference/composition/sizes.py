@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, replace
 from functools import cache
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,10 +26,12 @@ MAX_PARETO_K = 0.7
 MIN_REWEIGHTED_DRAWS = 150
 
 _KEPT = 600
-_ROUND, _ROUNDS = 500, 12
-"""The draws in each round that adapts the proposal, and the most such rounds."""
+_ROUNDS = 30
+_EFFECTIVE_SHARE = 0.2
+"""Of the draws that the settings ask for, how many must be effective. A round makes as many."""
 _ADAPTING_DRAWS = 100
-_FINAL_ROUNDS = 6
+_ONE_SAMPLER = Lock()
+"""NUTS fills the cores itself, and its model is compiled once."""
 _DEGREES = 12
 """Of the Student's t that proposes sizes, whose tails are heavier than the posterior's."""
 
@@ -40,12 +43,13 @@ def posterior(
     if near is not None and (reweighted := _reweighted(near, problem)):
         return reweighted
 
-    def compute() -> Parts:
-        return _by_importance(problem, settings) or by_nuts(problem, settings)
+    start = None if near is None else near["z"]
 
-    return _restored(
-        problem, cached("composition", [problem.data, settings], compute) if cache else compute()
-    )
+    def compute() -> Parts:
+        return _by_importance(problem, settings, start) or by_nuts(problem, settings)
+
+    key = [problem.data, settings, start]
+    return _restored(problem, cached("composition", key, compute) if cache else compute())
 
 
 def drawn(fitted: Posterior) -> Parts:
@@ -73,51 +77,49 @@ def _reweighted(near: Parts, problem: Problem) -> Posterior | None:
     return replace(start, weights=weights, by="reweighting", pareto_k=pareto_k)
 
 
-def _by_importance(problem: Problem, settings: Settings) -> Parts | None:
-    """Fit a proposal to the weighted draws, round by round from the prior, and then sample it."""
+def _by_importance(problem: Problem, settings: Settings, start: np.ndarray | None) -> Parts | None:
+    """Fit each round's proposal to all the draws so far, from the prior or the draws ``start``.
+
+    Draws are weighted as if from the mixture of all the proposals (Cornuet et al. 2012).
+    """
+    from scipy.special import logsumexp
+    from scipy.stats import multivariate_t
+
     rng, effects = np.random.default_rng([settings.seed, *b"sizes"]), len(problem.effects)
-    mean, covariance = np.zeros(effects), np.eye(effects)
-
-    def proposed(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Draws, their log posterior, and their log importance ratio."""
-        t = rng.standard_normal((count, effects))
-        t *= np.sqrt(_DEGREES / rng.chisquare(_DEGREES, (count, 1)))
-        z = mean + t @ np.linalg.cholesky(covariance).T
-        density = problem.log_posterior(z)
-        return z, density, density + (_DEGREES + effects) / 2 * np.log1p(np.vecdot(t, t) / _DEGREES)
-
+    mean, shape = (np.zeros(effects), np.eye(effects))
+    if start is not None:
+        mean, shape = start.mean(axis=0), np.cov(start.T).reshape(effects, effects)
+    wanted = max(MIN_EFFECTIVE_DRAWS, _EFFECTIVE_SHARE * settings.draws * settings.chains)
+    proposals, z, density = [], np.empty((0, effects)), np.empty(0)
     for _ in range(_ROUNDS):
-        z, _, log_ratio = proposed(_ROUND)
+        proposals.append(multivariate_t(mean, shape, _DEGREES))
+        new = proposals[-1].rvs(count := round(wanted), rng).reshape(count, effects)
+        z, density = np.vstack([z, new]), np.append(density, problem.log_posterior(new))
+        log_ratio = density - logsumexp([proposal.logpdf(z) for proposal in proposals], axis=0)
+        if _effective(_normalised(log_ratio)) >= wanted:
+            weights, pareto_k = _smoothed(log_ratio)
+            if pareto_k <= MAX_PARETO_K and _effective(weights) >= wanted:
+                kept = np.searchsorted(weights.cumsum(), (np.arange(_KEPT) + rng.random()) / _KEPT)
+                return {
+                    "z": z[kept],
+                    "log_density": density[kept],
+                    "by": "importance sampling",
+                    "diagnostics": asdict(Diagnostics(0, np.nan, _effective(weights), len(z))),
+                    "pareto_k": pareto_k,
+                }
         tempering = 1.0
         # Moments that rest on a few draws would be noise, so take a shorter step.
         while _effective(weights := _normalised(tempering * log_ratio)) < _ADAPTING_DRAWS:
             tempering *= 0.8
         mean = weights @ z
-        covariance = (covariance + 2 * (weights * (z - mean).T) @ (z - mean)) / 3
-        if tempering == 1:
-            break
-    else:
-        return None
-    rounds = []
-    for _ in range(_FINAL_ROUNDS):
-        rounds.append(proposed(settings.draws * settings.chains))
-        z, density, log_ratio = map(np.concatenate, zip(*rounds, strict=True))
-        weights, pareto_k = _smoothed(log_ratio)
-        if pareto_k <= MAX_PARETO_K and _effective(weights) >= MIN_EFFECTIVE_DRAWS:
-            kept = np.searchsorted(weights.cumsum(), (np.arange(_KEPT) + rng.random()) / _KEPT)
-            return {
-                "z": z[kept],
-                "log_density": density[kept],
-                "by": "importance sampling",
-                "diagnostics": asdict(Diagnostics(0, np.nan, _effective(weights), len(z))),
-                "pareto_k": pareto_k,
-            }
+        shape = (shape + 2 * (weights * (z - mean).T) @ (z - mean)) / 3
     return None
 
 
 def by_nuts(problem: Problem, settings: Settings) -> Parts:
     """The fields of a posterior, from NUTS."""
-    fit = _sampler(problem.effects).fit(problem.data, settings=settings, cache=False)
+    with _ONE_SAMPLER:
+        fit = _sampler(problem.effects).fit(problem.data, settings=settings, cache=False)
     z = fit["raw_size"][np.unique(np.linspace(0, len(fit["raw_size"]) - 1, _KEPT).astype(int))]
     return {
         "z": z,

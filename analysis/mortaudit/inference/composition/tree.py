@@ -52,10 +52,15 @@ class Tree:
 
     def shares_of(self, logits: np.ndarray) -> np.ndarray:
         """Shares ``[..., category]``, which sum to 1, from log-odds ``[..., split]``."""
-        logits = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
-        first, either = 1.0 * self.sides[:, 0], 1.0 * self.sides.any(axis=1)
-        log_second = -np.log1p(np.exp(logits))
-        return np.exp(np.tensordot(logits, first, 1) + np.tensordot(log_second, either, 1))
+        odds = np.exp(
+            np.clip(np.moveaxis(logits, -1, 0), -_LARGEST_LOGIT, _LARGEST_LOGIT, order="C")
+        )
+        shares = np.ones((len(self.categories), *odds.shape[1:]))
+        # Until a side is split, its first category holds the share of all of it.
+        for split, (first, second) in enumerate(self.sides.argmax(axis=-1)):
+            shares[second] = shares[min(first, second)] / (1 + odds[split])
+            shares[first] = shares[second] * odds[split]
+        return np.ascontiguousarray(np.moveaxis(shares, 0, -1))
 
     def subgroup_fractions(
         self, logits: np.ndarray, contrasts: np.ndarray, overall: np.ndarray
