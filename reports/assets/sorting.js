@@ -5,8 +5,10 @@ for (const table of document.querySelectorAll("table.sortable")) {
   const headers = [...table.tHead.rows[0].cells];
   headers.forEach((header, column) => {
     const button = document.createElement("button");
-    button.append(...header.childNodes);
-    header.append(button);
+    // A printed table repeats its header on each sheet, but no button in it.
+    const printed = Object.assign(document.createElement("span"), { className: "in-print" });
+    button.textContent = printed.textContent = header.textContent;
+    header.replaceChildren(button, printed);
     button.addEventListener("click", () => {
       const sign = header.ariaSort === "ascending" ? -1 : 1;
       headers.forEach((other) => other.removeAttribute("aria-sort"));

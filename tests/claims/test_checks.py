@@ -165,7 +165,7 @@ def test_checks_that_cannot_run_say_so(sound, write):
         del study["mix"]
     audit = ma.claim(write(claim))
     assert list(audit.unchecked) == ["base_rate", "population_mismatch"]
-    assert len(audit.notes) == 2 and "None of 6 checks" in audit.summary()
+    assert len(audit.notes) == 2 and "Of 6 checks, none" in audit.summary()
 
 
 def test_a_small_study_that_carries_a_plain_mean(sound, write):

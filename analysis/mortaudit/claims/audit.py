@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from mortaudit.claims.checks.populations import all_deaths
 from mortaudit.claims.population import Population, describe
 from mortaudit.claims.recipe import Recipe
 from mortaudit.claims.schema import Claim
-from mortaudit.claims.wording import about, amount, between, ranged, signed, tidy
+from mortaudit.claims.wording import about, amount, between, lacking, ranged, signed, tidy
 from mortaudit.core.arguments import checked
 from mortaudit.core.result import Result, finding_columns
 from mortaudit.core.words import counted, listing, percent
@@ -136,16 +136,22 @@ class Audit(Result):
     @property
     def raised_titles(self) -> list[str]:
         """Their names, as a sentence would give them."""
-        return [CHECKS[name].title.lower() for name in self.raised]
+        return _titles(self.raised)
+
+    @property
+    def verdict(self) -> str:
+        """How many checks ran, and which found a fault."""
+        ran = counted(len(self.checks) - len(self.unchecked), "check")
+        if not self.raised:
+            return f"Of {ran}, none found a fault."
+        return f"Of {ran}, {len(self.raised)} found a fault: {listing(self.raised_titles)}."
 
     def summary(self) -> str:
-        ran = counted(len(self.checks) - len(self.unchecked), "check")
-        verdict = f"Of {ran}, {len(self.raised)} found a fault: {listing(self.raised_titles)}."
         sentences = [
             f"Published: {self.as_published} {self.claim.published.outcome}.",
             self.reproduction,
             self.spread,
-            verdict if self.raised else f"None of {ran} found a fault.",
+            self.verdict,
         ]
         sentences += [f"\n  {sentence}" for sentence in self.supposed]
         if self.reestimate:
@@ -236,8 +242,9 @@ def audit(
     findings = tuple(finding for outcome in outcomes.values() for finding in outcome.findings)
     unchecked = {name: outcome.reason for name, outcome in outcomes.items() if outcome.reason}
     notes = [
-        f"The {CHECKS[name].title.lower()} check did not run, as the file has no {field}."
-        for name, field in unchecked.items()
+        f"Not checked, for lack of {lacking(field)}: "
+        f"{listing(_titles(name for name in unchecked if unchecked[name] == field))}."
+        for field in dict.fromkeys(unchecked.values())
     ]
     if unverified := [part.name for part in stated.parts if part.status == "unverified"]:
         notes.append(f"Not verified against the source: {listing(unverified)}.")
@@ -263,3 +270,7 @@ def audit(
         unchecked=unchecked,
         reestimate=again,
     )
+
+
+def _titles(checks: Iterable[str]) -> list[str]:
+    return [CHECKS[name].title.lower() for name in checks]

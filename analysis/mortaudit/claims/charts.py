@@ -35,10 +35,12 @@ def implied_deaths(studies: pd.DataFrame, published: float) -> p9.ggplot:
     return deaths(rows, published, f"Published: {number(published)}")
 
 
-def alternatives(rows: pd.DataFrame, published: float, outcome: str) -> p9.ggplot:
+def alternatives(rows: pd.DataFrame, published: float, outcome: str, digits: int = 2) -> p9.ggplot:
     """A figure as published, and as its inputs or its critics' give it."""
     rows = rows.head(_MAX_STUDIES)
-    figures = rows["estimate"].map(about).mask(rows.index == 0, amount(published))
+    figures = (
+        rows["estimate"].map(lambda x: about(x, digits)).mask(rows.index == 0, amount(published))
+    )
     rows = rows.assign(summary=rows.index == 0, label=rows["label"] + ": " + figures)
     return forest(
         rows, axis=row_labels([outcome.capitalize()])[0], labels=theme.count_labels, line=published

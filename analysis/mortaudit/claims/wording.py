@@ -10,6 +10,10 @@ COUNTED = {
     "preventable": "preventable deaths",
     "underlying": "deaths by underlying cause",
 }
+_FIELDS = {
+    "target.deaths": "the population's deaths from all causes",
+    "target.groups": "the groups that make up the population",
+}
 UNDETECTABLE = "no detectable change"
 ROUTE_NAMES = {"admissions": "Studies of admissions", "death reviews": "Reviews of deaths"}
 
@@ -36,9 +40,19 @@ def about(deaths: float, digits: int = 2) -> str:
 
 def between(lower: float, upper: float) -> str:
     """``11,000 to 66,000``, with more digits if two would hide the gap."""
-    narrowness = max(abs(lower), abs(upper)) / (upper - lower) if upper > lower else 1
-    digits = 2 + min(int(math.log10(max(narrowness, 1))), 6)
+    digits = telling_digits(lower, upper)
     return f"{about(lower, digits)} to {about(upper, digits)}"
+
+
+def telling_digits(lower: float, upper: float) -> int:
+    """The digits that tell two counts apart: two, or more."""
+    narrowness = max(abs(lower), abs(upper)) / (upper - lower) if upper > lower else 1
+    return 2 + min(int(math.log10(max(narrowness, 1))), 6)
+
+
+def lacking(field: str) -> str:
+    """What a check lacked, in words, with its name in a claim file."""
+    return f"{_FIELDS[field]} ({field})" if field in _FIELDS else f"a {field}"
 
 
 def ranged(estimate: float, lower: float, upper: float) -> str:

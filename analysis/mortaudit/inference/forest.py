@@ -54,6 +54,7 @@ def forest(
         + p9.expand_limits(x=0)
         + p9.labs(x=axis, y="")
         + theme.theme(height=rows_height(names))
+        + p9.theme(plot_margin_right=0.06)  # Room for half of a long last label.
     )
 
 

@@ -19,18 +19,11 @@ class Imprint:
     address: str | None = None
     day: date = field(default_factory=date.today)
 
-    @property
-    def edition(self) -> str:
-        """The citation, from its title on."""
-        data = f", on the WHO Mortality Database of {self.release:%B %Y}" if self.release else ""
-        address = f" {self.address}" if self.address else ""
-        return (
-            f"mortaudit {__version__}, edition of {self.day.day} {self.day:%B %Y}{data}.{address}"
-        )
-
     def citation(self, title: str = SITE_TITLE) -> str:
         """How to cite a page."""
-        return f"{AUTHOR}. “{title}”. {self.edition}"
+        edition = f"mortaudit {__version__}, edition of {self.day.day} {self.day:%B %Y}"
+        data = f", on the WHO Mortality Database of {self.release:%B %Y}" if self.release else ""
+        return f"{AUTHOR}. “{title}”. {edition}{data}. {self.address or ''}".rstrip()
 
 
 def checked_address(address: str | None) -> str | None:

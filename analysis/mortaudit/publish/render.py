@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from mortaudit.core import destination, paths, progress
 from mortaudit.publish import markup, quarto, search
-from mortaudit.publish.imprint import AUTHOR, Imprint
+from mortaudit.publish.imprint import Imprint
 from mortaudit.publish.page import Page
 
 _NEXT = "NEXT-PAGE-STARTS-HERE"
@@ -23,7 +23,6 @@ _NEXT = "NEXT-PAGE-STARTS-HERE"
 def site(pages: Sequence[Page], target: Path, imprint: Imprint | None = None) -> None:
     """Render pages as a website into ``target``, a folder that does not exist yet."""
     with _staged(pages) as folder:
-        _write_template(folder, "", imprint or Imprint())
         shutil.copyfile(paths.report_file("_quarto.yml"), folder / "_quarto.yml")
         quarto.run(folder, "render", "--metadata-file", "assets/format.yml")
         shutil.move(folder / "_site", target)
@@ -31,7 +30,8 @@ def site(pages: Sequence[Page], target: Path, imprint: Imprint | None = None) ->
     for page in pages:
         file = target / f"{page.name}.html"
         section = "claims" if page.name.startswith("claim-") else page.name
-        file.write_text(_marked(file.read_text(encoding="utf-8"), f"{section}.html"), "utf-8")
+        framed = _framed(page.title, _body(file), "", imprint or Imprint())
+        file.write_text(_marked(framed, f"{section}.html"), encoding="utf-8")
 
 
 def file(page: Page, out: Path, imprint: Imprint | None = None) -> Path:
@@ -88,10 +88,9 @@ def _converted(folder: Path, pages: Sequence[Page], form: str, *options: str) ->
 
 def _embedded(page: Page, imprint: Imprint) -> bytes:
     with _staged([page]) as folder:
-        _write_template(folder, None, imprint)
         options = ["--metadata-file", "assets/format.yml", "--embed-resources", "-o", "page.html"]
         quarto.run(folder, "render", f"{page.name}.qmd", *options)
-        return (folder / "page.html").read_bytes()
+        return _framed(page.title, _body(folder / "page.html"), None, imprint).encode()
 
 
 @contextmanager
@@ -109,14 +108,15 @@ def _staged(pages: Sequence[Page]) -> Iterator[Path]:
         yield folder
 
 
-def _write_template(folder: Path, root: str | None, imprint: Imprint) -> None:
-    frame = _framed(Markup("$title$"), markup.fill("parts/pandoc.html"), root, imprint)
-    (folder / "assets" / "template.html").write_text(frame, encoding="utf-8")
+def _body(rendered: Path) -> Markup:
+    """What Quarto made of a page, within the bare frame of ``assets/template.html``."""
+    page = rendered.read_text(encoding="utf-8")
+    return Markup(page.partition("<main>")[2].rpartition("</main>")[0])
 
 
 def _framed(title: str, body: Markup, root: str | None, imprint: Imprint) -> str:
     """``root`` is the way to the top of the site, or None for a page that stands alone."""
-    context = {"title": title, "body": body, "root": root, "imprint": imprint, "author": AUTHOR}
+    context = {"title": title, "body": body, "root": root, "imprint": imprint}
     return str(markup.fill("parts/shell.html", **context))
 
 

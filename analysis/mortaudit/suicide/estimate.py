@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mortaudit.core.cache import Parts, cached
+from mortaudit.inference import cores
 from mortaudit.inference.composition import sizes
 from mortaudit.inference.composition.model import Composition, Fitted, fit
 from mortaudit.inference.noise import batches
@@ -107,11 +108,14 @@ class Estimate:
         """A model's figures by area, sex and method."""
         states = self.evidence.states
         female, estimated = states[["female", "suicides"]].to_numpy().T
-        parts = {
-            sex: areas.summarise(states, shares[sex], self.world.totals * part, estimated * part)
-            for sex, part in {"all": 1.0, "male": 1 - female, "female": female}.items()
-        }
-        table = pd.concat(parts, names=["sex"]).reset_index().assign(model=name)
+        parts = {"all": 1.0, "male": 1 - female, "female": female}
+
+        def summarise(sex: str) -> pd.DataFrame:
+            totals = self.world.totals * parts[sex]
+            return areas.summarise(states, shares[sex], totals, estimated * parts[sex])
+
+        table = pd.concat(cores.each(summarise, parts), keys=parts, names=["sex"])
+        table = table.reset_index().assign(model=name)
         basis = areas.basis_of_areas(states, self.evidence.method_basis(name))
         return table.join(basis.stack().rename("basis"), on=["area", "method"]).join(
             areas.described(states), on="area"

@@ -173,7 +173,8 @@ def _sizes(rows: pd.DataFrame) -> dict[str, float]:
 def _tallies(rows: pd.DataFrame, female: float, assumptions: Assumptions) -> dict[str, Tally]:
     where = rows["where"].iloc[0]
     shares: dict[str, dict[frozenset[str], float]] = {"both": {}, "male": {}, "female": {}}
-    for sex, group, share, line in rows[["sex", "group", "share", "where"]].to_numpy():
+    columns = (rows[name].tolist() for name in ("sex", "group", "share", "where"))
+    for sex, group, share, line in zip(*columns, strict=True):
         if abs(shares[sex].setdefault(group, share) - share) > _SAME_FIGURE:
             raise InputError(
                 f"{line} gives another figure for a method of the same study, which starts at "

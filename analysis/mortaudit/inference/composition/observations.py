@@ -62,6 +62,13 @@ class Observations:
         """The positions of the terms that some record measures."""
         return np.flatnonzero(self.design.any(axis=0))
 
+    @cached_property
+    def stacks(self) -> list[Block]:
+        """The blocks of each size, stacked along a first axis."""
+        sizes = {len(block.records) for block in self.blocks}
+        alike = ([b for b in self.blocks if len(b.records) == size] for size in sorted(sizes))
+        return [Block(*map(np.stack, zip(*blocks, strict=True))) for blocks in alike]
+
 
 class Weighed:
     """Sites, weighed by the inverse of their errors' covariance, block by block.
@@ -82,20 +89,17 @@ class Weighed:
         self.terms, self._value = seen.terms, sites.value
         design = (seen.design if design is None else design)[:, self.terms]
         self._sampling = 1 / np.maximum(sites.precision, _LEAST_PRECISION)
-        self._design = np.zeros((len(drift), *design.shape))  # [split, record, term]
+        self._design = np.empty((len(drift), *design.shape))  # [split, record, term]
         self._weighed, self._diagonal = np.empty((2, *sites.value.shape))
         self._inverses = []
-        self.information = np.zeros((len(drift), len(self.terms), len(self.terms)))
-        for records, error, change in seen.blocks:
-            covariance = error + drift[:, None, None] ** 2 * change
-            np.einsum("sii->si", covariance)[:] += self._sampling[:, records]
-            inverse, used = np.linalg.inv(covariance), np.flatnonzero(design[records].any(axis=0))
-            own = design[records[:, None], used]
-            self._design[:, records[:, None], used] = weighed = inverse @ own
-            self.information[:, used[:, None], used] += own.T @ weighed
+        for records, error, change in seen.stacks:
+            covariance = error + drift[:, None, None, None] ** 2 * change
+            np.einsum("sbii->sbi", covariance)[:] += self._sampling[:, records]
+            self._inverses.append(inverse := np.linalg.inv(covariance))
+            self._design[:, records] = inverse @ design[records]
             self._weighed[:, records] = np.matvec(inverse, sites.value[:, records])
-            self._diagonal[:, records] = np.einsum("sii->si", inverse)
-            self._inverses.append(inverse)
+            self._diagonal[:, records] = np.einsum("sbii->sbi", inverse)
+        self.information = design.T @ self._design
         self.score = self._weighed @ design
 
     def least_squares(self) -> tuple[np.ndarray, np.ndarray]:
@@ -115,7 +119,9 @@ class Weighed:
         """By split, up to a constant, when the terms have the covariance ``prior``."""
         explained = np.vecdot(self.score, np.matvec(self._posterior(prior), self.score))
         volume = np.linalg.slogdet(self._gain(prior)).logabsdet
-        volume -= sum(np.linalg.slogdet(inverse).logabsdet for inverse in self._inverses)
+        volume -= sum(
+            np.linalg.slogdet(inverse).logabsdet.sum(axis=1) for inverse in self._inverses
+        )
         return (explained - np.vecdot(self._value, self._weighed) - volume) / 2
 
     def _gain(self, prior: np.ndarray) -> np.ndarray:

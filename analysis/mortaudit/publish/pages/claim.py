@@ -65,13 +65,14 @@ def build(audit: Audit, page: Page) -> Page:
         "where": "The study, figure or group concerned",
         "message": "What was found",
     }
-    page.title = f"Audit: {stated.citation or stated.title}"
+    page.title = f"Audit of {stated.citation}" if stated.citation else "Audit of a death count"
     return page.fill(
         "claim",
         audit=audit,
         claim=stated,
         checks={name: CHECKS[name] for name in audit.checks},
         words=wording,
+        of_suicide=is_of_suicide(audit),
         steps=_steps(page, audit),
         inputs=_inputs(page, audit),
         compared=(stated.terms or len(audit.alternatives)) and _compared(page, audit),
@@ -83,11 +84,19 @@ def build(audit: Audit, page: Page) -> Page:
     )
 
 
-def rounded(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    """A table whose estimated counts have the two digits that a page shows."""
+def is_of_suicide(audit: Audit) -> bool:
+    """Whether a page about the claim must first say where to find help."""
+    return "suicid" in f"{audit.claim.title} {audit.claim.published.outcome}".lower()
+
+
+def rounded(table: pd.DataFrame, *columns: str, digits: int = 2) -> pd.DataFrame:
+    """A table whose estimated counts have the digits that a page shows."""
     names = columns or ("estimate", "lower", "upper")
     return table.assign(
-        **{name: table[name].round().map(significant, na_action="ignore") for name in names}
+        **{
+            name: table[name].round().map(lambda x: significant(x, digits), "ignore")
+            for name in names
+        }
     )
 
 
@@ -212,6 +221,7 @@ def _steps(page: Page, audit: Audit) -> Markup:
 def _compared(page: Page, audit: Audit) -> Markup:
     rows, outcome = audit.compared(), audit.claim.published.outcome
     others = rows["estimate"].iloc[1:]
+    digits = wording.telling_digits(others.min(), others.max())
     columns = {
         "label": "Whose figure or value it is",
         "estimate": "The figure",
@@ -220,16 +230,16 @@ def _compared(page: Page, audit: Audit) -> Markup:
     }
     return page.figure(
         "compared",
-        charts.alternatives(rows, audit.published, outcome),
+        charts.alternatives(rows, audit.published, outcome, digits),
         title=f"Its own and others' values give {wording.between(others.min(), others.max())}"
         if len(others) > 1
         else f"Its own inputs give {about(audit.from_counts)}",
         subtitle=f"{audit.claim.target.name}: {outcome}, with intervals where there are any",
         description="Dot chart. "
-        + " ".join(f"{r.label}: {about(r.estimate)}." for r in rows.itertuples()),
+        + " ".join(f"{r.label}: {about(r.estimate, digits)}." for r in rows.itertuples()),
         source="The claim's file. Another's value replaces one term, with its own interval alone.",
         data=Download(
-            rounded(rows).assign(published=audit.published),
+            rounded(rows, digits=digits).assign(published=audit.published),
             columns | {"published": "The published figure"},
         ),
     )

@@ -41,4 +41,5 @@ def build() -> list[Page]:
     data = Download(table, {"name": names, **_COLUMNS})
     side_by_side = page.table("all", cells, caption=caption, data=data)
     each = [claim.build(audit, Page(f"claim-{name}")) for name, audit in library.audits.items()]
-    return [page.fill(audits=library.audits, table=side_by_side), *each]
+    of_suicide = any(map(claim.is_of_suicide, library.audits.values()))
+    return [page.fill(audits=library.audits, table=side_by_side, of_suicide=of_suicide), *each]

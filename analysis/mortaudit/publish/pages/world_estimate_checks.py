@@ -1,13 +1,12 @@
 """The parts of the world-estimate report that test it: other assumptions, others' work, scores."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from mortaudit.core.words import listing, percent, period
+from mortaudit.core.words import listing, number, percent, period
 from mortaudit.inference.noise import beyond_noise
 from mortaudit.publish import columns
 from mortaudit.publish.download import Coded, Columns, Download
@@ -111,16 +110,20 @@ def _x69(varied: pd.DataFrame) -> dict[str, float] | None:
 
 def _missed(page: Page, estimate: Methods) -> Markup:
     rows = estimate.own_sources.query("missed")
-    rows = rows.assign(name=rows["iso3"].map(estimate.data.area_name))
+    # As counts, since a share that is only just outside its range would round onto it.
+    counts = rows[["share", "lower", "upper"]].mul(rows["suicides"], axis=0).round()
+    rows = rows.assign(
+        name=rows["iso3"].map(estimate.data.area_name), **counts.rename(columns={"share": "found"})
+    )
     cells = pd.DataFrame(
         {
             "Country": rows["name"],
             "Source": rows["source"] + ", " + rows["years"],
             "Group": rows["method"].map(group_title).str.capitalize(),
-            "It found": rows["share"].map(partial(percent, decimals=1)),
+            "All suicides": rows["suicides"].map(number),
+            "It found": rows["found"].map(number),
             "Expected": [
-                f"{percent(a, 1)} to {percent(b, 1)}"
-                for a, b in rows[["lower", "upper"]].to_numpy()
+                f"{number(a)} to {number(b)}" for a, b in rows[["lower", "upper"]].to_numpy()
             ],
         }
     )
@@ -132,7 +135,8 @@ def _missed(page: Page, estimate: Methods) -> Markup:
         ),
         "years": "The years of death",
         "method": columns.groups(rows["method"]),
-        "share": "Its share in the source",
+        "suicides": "The source's suicides of specified method",
+        "found": "Those in the group",
         "lower": "The lower end of the 95% range that the model expects of such a source",
         "upper": "The upper end",
     }
