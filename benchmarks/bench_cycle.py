@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import bench_site
 import made_up
 import simulated_release
 import timing
@@ -27,7 +28,7 @@ def fresh_fetch(url):
 def run(scratch):
     start = timing.python("import pandas", repeat=3).seconds
     for share in (0.06, 1):
-        folder, site = scratch / f"release-{share}", scratch / "site"
+        folder, site = scratch / f"release-{share}", scratch / f"site-{share}"
         size = f"{simulated_release.write(folder, share, seed=7) / 1e6:.1f}M rows"
 
         def script(function, *arguments):
@@ -43,10 +44,16 @@ def run(scratch):
             )
             ours = timing.command("diff", "first", "first", repeat=2).seconds
             yield Comparison(f"`diff`, {size}", ours, script("revised", folder, folder))
-            if share == 1:
-                cold = timing.command("update", "--base-url", who.url, "--out", site).seconds
-                yield Comparison(f"`update` from cold, {size}, against 195 s", cold, 195, goal=1)
-                again = timing.command("update", "--base-url", who.url, "--out", site, repeat=2)
-                yield Comparison(
-                    "`update` with nothing changed, against cold", again.seconds, cold, goal=50
-                )
+            update = "update", "--base-url", who.url, "--out", site
+            cold, again = timing.command(*update).seconds, timing.command(*update, repeat=2).seconds
+        page, briefs = (
+            bench_site.executed_page(scratch, "DEU"),
+            len([*site.glob("countries/*.pdf")]),
+        )
+        yield Comparison(f"`update` from cold, {size}", cold, briefs * page, goal=10)
+        if share == 1:
+            yield Comparison("the same, against 195 s", cold, 195, goal=1)
+        yield Comparison(
+            f"`update` with nothing changed, {size}, against cold", again, cold, goal=50
+        )
+        yield Comparison(f"`brief`, command, {size}", bench_site.brief(scratch), page)

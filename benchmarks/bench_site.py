@@ -34,6 +34,10 @@ def executed_page(folder, iso3):
         return timing.call(lambda: quarto.run(folder, "render", "brief.qmd"), 1)
 
 
+def brief(folder):
+    return timing.command("brief", "DEU", "--out", folder / "brief.html", repeat=3).seconds
+
+
 def run(scratch):
     quarto.program()
     cold = timing.command("report", "--out", scratch / "site").seconds
@@ -44,5 +48,4 @@ def run(scratch):
     )
     again = timing.command("report", "--out", scratch / "site", repeat=3).seconds
     yield Comparison("`report` with nothing changed, against cold", again, cold, goal=50)
-    one = timing.command("brief", "DEU", "--out", scratch / "brief.html", repeat=3).seconds
-    yield Comparison("`brief`, command", one, page)
+    yield Comparison("`brief`, command, the bundled summary", brief(scratch), page)

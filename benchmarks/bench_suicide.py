@@ -1,18 +1,21 @@
 """The estimate of suicide methods, against the same model written plainly and refitted plainly."""
 
-import os
-import shutil
 import time
+from functools import partial
 
 import numpy as np
 
+import bench_cycle
+import made_up
+import simulated_release
 import timing
-from mortaudit.inference.composition import regression
+from mortaudit.inference import cores
+from mortaudit.inference.composition import regression, sizes
 from mortaudit.inference.composition.model import fit
 from mortaudit.inference.sampling import diagnose
-from mortaudit.sources.releases import bundled_summary
+from mortaudit.sources.releases import bundled_summary, reporting_release
 from mortaudit.suicide import holdouts, model
-from mortaudit.suicide.estimate import HEADLINE, Estimate
+from mortaudit.suicide.estimate import HEADLINE, MODELS, Estimate
 from mortaudit.suicide.methods import gather_evidence
 from mortaudit.suicide.states import EFFECTS
 from mortaudit.suicide.tree import SPLITS, TREE
@@ -102,23 +105,46 @@ def timed(work):
     return work(), time.perf_counter() - start
 
 
-def commands():
-    """``methods`` against the same package with PyMC's sampler, and with no fit to start from."""
+def commands(size, splits_timed):
+    """``methods`` against its own fits under NUTS, and with no fit to start from."""
     ours = timing.command("methods").seconds
     studies = timing.HERE.parent / "docs/examples/method-studies.csv"
     added = timing.command("methods", "--studies", studies).seconds
-    shutil.rmtree(os.environ["MORTAUDIT_HOME"])
-    by_nuts = "from mortaudit.inference.composition import sizes; sizes._ROUNDS = 0"
-    theirs = timing.python(f"{by_nuts}; import mortaudit; mortaudit.methods()").seconds
-    shutil.rmtree(os.environ["MORTAUDIT_HOME"])
-    yield Comparison("`methods` from cold, against the same model under NUTS", ours, theirs)
-    yield Comparison("`methods --studies`, against a run from cold", added, ours)
+    estimate = Estimate(gather_evidence(reporting_release(None)))
+    fits = [estimate.fitted(name, part) for name in MODELS[1:] for part in (False, True)]
+    problems = [split.problem for fitted in fits for split in fitted.splits]
+    timed_problems = problems[:: len(problems) // splits_timed][:splits_timed]
+    sizes.by_nuts(problems[0], estimate.sampling)  # Compiles it, once for all.
+    with cores.one_thread():
+        _, nuts = timed(lambda: [sizes.by_nuts(one, estimate.sampling) for one in timed_problems])
+    work = f"`methods` from cold, {size}, against its fits under NUTS (timed on {splits_timed})"
+    yield Comparison(work, ours, nuts * len(problems) / splits_timed)
+    yield Comparison(f"`methods --studies`, {size}, against a run from cold", added, ours)
+
+
+def validation(size, folds_run):
+    """The full model in each state's fold, against a fresh fit for each."""
+    data = reporting_release(None)
+    estimate = Estimate(gather_evidence(data))
+    every = holdouts.folds(estimate.evidence, scored_records(estimate.evidence, data))
+    folds = [fold for fold in every if fold.holdout == "country"]
+    estimate.drawn(HEADLINE, False)
+    _, ours = timed(lambda: cores.each(partial(reweighted_score, estimate), folds[:folds_run]))
+    _, fresh = timed(lambda: [fresh_score(estimate, fold) for fold in folds[:FOLDS_TIMED]])
+    fresh /= FOLDS_TIMED
+    yield Comparison(
+        f"`validate`, {size}, {len(folds)} folds (timed on {min(folds_run, len(folds))} and "
+        f"{FOLDS_TIMED})",
+        fresh + ours * max(1, len(folds) / folds_run),
+        fresh * len(folds),
+        goal=3,
+    )
 
 
 def run(scratch):
-    yield from commands()
-    data = bundled_summary()
-    estimate = Estimate(gather_evidence(data))
+    yield from commands("the bundled summary", splits_timed=4)
+    yield from validation("the bundled summary", folds_run=60)
+    estimate = Estimate(gather_evidence(bundled_summary()))
     evidence = estimate.evidence
 
     # On all the records, the plain model takes over two seconds for each draw.
@@ -135,15 +161,8 @@ def run(scratch):
         more_is_better=True,
     )
 
-    _, fit_seconds = timed(lambda: estimate.fitted(HEADLINE))
-    every = holdouts.folds(evidence, scored_records(evidence, data))
-    folds = [fold for fold in every if fold.holdout == "country"]
-    sample = folds[:: len(folds) // FOLDS_TIMED][:FOLDS_TIMED]
-    _, ours = timed(lambda: [reweighted_score(estimate, fold) for fold in folds])
-    _, fresh = timed(lambda: [fresh_score(estimate, fold) for fold in sample])
-    yield Comparison(
-        f"`validate`, the full model in {len(folds)} folds (fresh fits timed on {len(sample)})",
-        fit_seconds + ours,
-        fresh * len(folds) / len(sample),
-        goal=3,
-    )
+    size = f"{simulated_release.write(scratch / 'release', seed=7) / 1e6:.1f}M rows"
+    with made_up.serving(bench_cycle.offered(scratch / "release")) as who:
+        bench_cycle.fresh_fetch(who.url)
+    yield from commands(size, splits_timed=2)
+    yield from validation(size, folds_run=8)

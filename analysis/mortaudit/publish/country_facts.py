@@ -21,7 +21,8 @@ from mortaudit.suicide import usability
 from mortaudit.suicide.coverage import MethodCoverage, coverage
 from mortaudit.suicide.estimate import HEADLINE
 from mortaudit.suicide.methods import Methods, methods
-from mortaudit.suicide.studies import NATIONAL, USED, spanned
+from mortaudit.suicide.states import globe
+from mortaudit.suicide.studies import NATIONAL, SERIES, USED, spanned
 
 type Row = dict[str, Any]
 
@@ -33,7 +34,6 @@ ABSENT_LABELS = {
     "never": "No national data",
 }
 """What "no data in the window" is called, by the state's habit of reporting."""
-_SERIES = ["iso3", "source_type", "place"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,8 @@ class Facts:
         # WHO rounds its estimates, so one of a handful of deaths gives no rate.
         estimated = table["estimated"].where(table["estimated"] >= SMALLEST_SHOWN)
         table = table.assign(label=labels(table), rate=1e5 * estimated / table["population"])
-        return {row["iso3"]: row for row in records(table)}
+        places = zip(records(table), globe(table).tolist(), strict=True)
+        return {row["iso3"]: row | {"place": place} for row, place in places}
 
     @cached_property
     def years(self) -> dict[str, list[Row]]:
@@ -96,8 +97,8 @@ class Facts:
         reports = self.estimate.studies.query(f"use == '{USED}'")
         found = self.estimate.study_shares.sort_values("share", ascending=False)
         rows = []
-        for key, series in reports.groupby(_SERIES):
-            own = found[(found[_SERIES] == key).all(axis=1)]
+        for key, series in reports.groupby(SERIES):
+            own = found[(found[SERIES] == key).all(axis=1)]
             groups = series["years"].map(own["years"].value_counts()).fillna(0)
             report = series.assign(groups=groups).sort_values(["groups", "years"]).iloc[-1]
             shares = own[own["years"] == report["years"]].set_index("method")["share"].to_dict()

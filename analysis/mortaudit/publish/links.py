@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 from markupsafe import Markup
 
 from mortaudit.publish.markup import text
+from mortaudit.sources.reference import LANDING_PAGE
 
 _ADDRESSES = {
-    "WHO Mortality Database": "www.who.int/data/data-collection-tools/who-mortality-database",
+    "WHO Mortality Database": LANDING_PAGE.removeprefix("https://"),
     "WHO's estimates": "www.who.int/data/global-health-estimates",
     "WHO Global Health Estimates": "www.who.int/data/global-health-estimates",
     "WHO Global Health Observatory": "www.who.int/data/gho",

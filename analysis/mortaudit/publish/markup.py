@@ -10,6 +10,7 @@ from markupsafe import Markup
 from mortaudit import __version__
 from mortaudit.core import words
 from mortaudit.core.paths import report_file
+from mortaudit.sources.reference import LANDING_PAGE
 
 # Whatever HTML, Pandoc or Quarto could read as markup. A character reference is plain to all three.
 _ACTIVE = re.compile(r"""[\\`*_{}\[\]<>&$#|~^@"'!:+=]|-(?=-)|^-|\s""")
@@ -42,6 +43,7 @@ def _templates() -> jinja2.Environment:
         re.sub(r"[^\w ,.]", lambda m: f"\\{ord(m[0]):06x} ", words)
     )
     templates.globals["rounded"] = words.ROUNDED
+    templates.globals["who_page"] = Markup(LANDING_PAGE)
     templates.globals["version"] = __version__
     return templates
 

@@ -16,13 +16,13 @@ from mortaudit.core.errors import InputError, MortauditError
 from mortaudit.core.words import counted
 from mortaudit.sources import archives, ingest, releases, seals, store, web
 from mortaudit.sources.dataset import Dataset
+from mortaudit.sources.reference import LANDING_PAGE
 from mortaudit.sources.store import Manifest, StoredFile
 from mortaudit.sources.table import UNIT
 
 BASE_URL = (
     "https://cdn.who.int/media/docs/default-source/world-health-data-platform/mortality-raw-data/"
 )
-LANDING_PAGE = "https://www.who.int/data/data-collection-tools/who-mortality-database"
 REQUIRED = (
     "mort_availability.zip",
     "mort_country_codes.zip",

@@ -21,6 +21,7 @@ WHO_REGIONS = {
     "SEAR": "South-East Asia",
     "WPR": "Western Pacific",
 }
+LANDING_PAGE = "https://www.who.int/data/data-collection-tools/who-mortality-database"
 ESTIMATE_YEAR = 2021
 """The year of WHO's estimated suicides."""
 

@@ -114,9 +114,7 @@ def kernels(states: pd.DataFrame, apart: np.ndarray) -> np.ndarray:
     """
     covariates = standardised(states).to_numpy()
     groups = [np.equal.outer(*[pd.factorize(states[name])[0]] * 2) for name in GROUPINGS]
-    north, east = np.radians(states[["latitude", "longitude"]].to_numpy().T)
-    globe = np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], 1)
-    near, far = (_matern(globe * _EARTH_RADIUS_KM / reach) for reach in (_NEAR_KM, _FAR_KM))
+    near, far = (_matern(globe(states) * _EARTH_RADIUS_KM / reach) for reach in (_NEAR_KM, _FAR_KM))
     alike = _matern(covariates / _ALIKE)
     of_states = np.stack([*groups, near, far, alike, alike * far, np.eye(len(states))])
     loadings = np.vstack([covariates, np.eye(len(SHARED), len(COVARIATES))])  # [term, covariate]
@@ -124,6 +122,12 @@ def kernels(states: pd.DataFrame, apart: np.ndarray) -> np.ndarray:
     padded = np.pad(of_states, [(0, 0), *[(0, len(SHARED))] * 2])
     names = np.array([*apart, *[""] * len(SHARED)])
     return np.concatenate([slopes, padded]) * (names[:, None] == names)
+
+
+def globe(states: pd.DataFrame) -> np.ndarray:
+    """Each state's place ``[state, axis]`` on a sphere of radius 1."""
+    north, east = np.radians(states[["latitude", "longitude"]].to_numpy().T)
+    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], 1)
 
 
 def _years() -> np.ndarray:

@@ -18,8 +18,8 @@ from mortaudit.suicide.tree import METHODS, POISON_SPLITS, SPLITS, TREE
 USED, NATIONAL, UNDATED = "used", "national", "not stated"
 MAX_STUDIES = 300
 _SAME_FIGURE = 0.005
-_SERIES = ["iso3", "source_type", "place"]
-_COLUMNS = [*_SERIES, "years", "suicides", "groups", "use", "status", "citation", "added"]
+SERIES = ["iso3", "source_type", "place"]
+_COLUMNS = [*SERIES, "years", "suicides", "groups", "use", "status", "citation", "added"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Study:
 def gather(rows: pd.DataFrame, states: pd.DataFrame, assumptions: Assumptions) -> list[Study]:
     """Group rows into studies. Reports of the same series and years are one study."""
     found = []
-    keys = [*_SERIES, "first_year", "last_year", "added"]
+    keys = [*SERIES, "first_year", "last_year", "added"]
     for (iso3, source, place, first, last, _), part in rows.groupby(keys, dropna=False):
         female = states["female"].get(iso3, states["female"].median())
         years = None if pd.isna(first) else (int(first), int(last))
@@ -143,7 +143,7 @@ def findings(chosen: Mapping[Study, str]) -> pd.DataFrame:
         for name, deaths in zip(tally.names(), tally.deaths, strict=True):
             if frozenset(name.split("+")) in given:
                 rows.append((*_named(study), name, deaths / tally.deaths.sum()))
-    return pd.DataFrame(rows, columns=[*_SERIES, "years", "method", "share"])
+    return pd.DataFrame(rows, columns=[*SERIES, "years", "method", "share"])
 
 
 def _named(study: Study) -> tuple[str, str, str, str]:

@@ -48,7 +48,9 @@ def compared(facts: Facts, state: Row) -> list[tuple[str, Row]]:
     def unlikeness(other: Row) -> float:
         income, size = (abs(math.log(other[name] / state[name])) for name in ("gdp", "population"))
         return (
-            income + _SIZE_WEIGHT * size + _RADIAN_WEIGHT * math.dist(_place(state), _place(other))
+            income
+            + _SIZE_WEIGHT * size
+            + _RADIAN_WEIGHT * math.dist(state["place"], other["place"])
         )
 
     rest = [s for iso3, s in facts.states.items() if iso3 not in (state["iso3"], *neighbours)]
@@ -102,11 +104,6 @@ def table(page: Page, facts: Facts, state: Row, linked: bool) -> Markup:
         f"brief has the range. n/a: too few deaths, or no estimate.{few}",
         data=Download(pd.DataFrame(figures), _COLUMNS),
     )
-
-
-def _place(state: Row) -> tuple[float, float, float]:
-    north, east = math.radians(state["latitude"]), math.radians(state["longitude"])
-    return math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)
 
 
 def _cell(row: Row | None) -> str | None:
