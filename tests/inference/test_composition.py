@@ -1,5 +1,7 @@
 """The compositional model on road deaths by kind of road user, in made-up districts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 
 from mortaudit import FitRefusedError
-from mortaudit.inference.composition import model, sites
+from mortaudit.inference.composition import model, sites, sizes
 from mortaudit.inference.composition.model import Prior
 from mortaudit.inference.composition.observations import Block, Observations, Sites, Weighed
 from mortaudit.inference.composition.tree import Tally, Tree
@@ -48,6 +50,32 @@ def test_the_overall_mix_is_recovered_where_the_recorded_one_is_biased():
     assert overall.mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=0.035)
 
 
+@pytest.mark.parametrize("start", ["the prior", "a distant posterior"])
+def test_the_sizes_have_the_posterior_that_a_grid_gives(start):
+    roads, _, seen = districts(30, np.random.default_rng(3))
+    problem = model.level_problems(roads, seen)[0]
+    grid = np.mgrid[-4:4:41j, -4:4:41j].reshape(2, -1).T
+    measured = np.ix_(problem.measured, problem.measured)
+    value, error = problem.readings[0]
+
+    def density(z):
+        effects = np.tensordot((0.5 * np.log1p(np.exp(1.5 * z))) ** 2, problem.kernels, 1)
+        covariance = error + (problem.known + effects)[measured]
+        return multivariate_normal(cov=covariance).pdf(value) * np.exp(-z @ z / 2)
+
+    weights = np.array([density(z) for z in grid])
+    mean = np.average(grid, 0, weights)
+    spread = np.average((grid - mean) ** 2, 0, weights) ** 0.5
+    near = None
+    if start != "the prior":
+        other = replace(problem, effect_scale=0.05)
+        near = sizes.drawn(sizes.posterior(other, sizes.SAMPLING, cache=False))
+    fitted = sizes.posterior(problem, sizes.SAMPLING, near, cache=False)
+    assert fitted.by == "importance sampling"
+    assert (fitted.z.mean(axis=0) - mean) / spread == pytest.approx(0, abs=0.25)
+    assert fitted.z.std(axis=0) / spread == pytest.approx(1, abs=0.2)
+
+
 def test_the_readable_model_has_the_same_posterior():
     import pymc as pm
 
@@ -61,7 +89,8 @@ def test_the_readable_model_has_the_same_posterior():
         sampled = pm.sample(1500, tune=400, chains=2, random_seed=1, progressbar=False)
     assert prior["first_side"].dims[2:] == ("counted", "split") and "deaths" in prior
     theirs = np.concatenate(sampled["posterior"]["share"].to_numpy())
-    assert (abs(ours.mean(axis=0) - theirs.mean(axis=0)) < 0.6 * theirs.std(axis=0)).all()
+    gap = abs(ours.mean(axis=0) - theirs.mean(axis=0)) / ours.std(axis=0)
+    assert gap[:5].max() < 0.3 and gap.max() < 0.5
     spread = ours.std(axis=0) / theirs.std(axis=0)
     assert spread[:5] == pytest.approx(1, abs=0.25)
     # The splits are fitted apart, which widens a share that a record gives only across two of them.

@@ -229,3 +229,16 @@ def test_the_explorer_shows_what_python_computed(site, tab):
     assert (mark["x"] - track["x"]) / track["width"] == pytest.approx(251_454 / 715_391, abs=0.01)
     tab.locator("#explorer [type=reset]").click()
     expect(shown).to_have_text(computed())
+
+
+def test_each_printed_sheet_cites_its_page_and_repeats_a_tables_header(site, tab):
+    def sheets(name):
+        tab.goto((site / f"{name}.html").as_uri())
+        pages = PdfReader(io.BytesIO(tab.pdf(format="A4"))).pages
+        return [re.sub(r"\s", "", page.extract_text()) for page in pages]
+
+    countries = sheets("countries")
+    assert len(countries) > 3 and all("WHOregion" in sheet for sheet in countries[1:-1])
+    audit = sheets("claim-gunnell-2007")
+    assert all("developers.“AuditofGunnell" in sheet for sheet in audit)
+    assert audit[0].index("helpline.com") < audit[0].index("pesticide")

@@ -23,14 +23,22 @@ def one_thread() -> Iterator[None]:
 
 
 def each[T, R](work: Callable[[T], R], items: Iterable[T], label: str = "") -> list[R]:
-    """Each item's result, in order. Within a job, whose fellows fill the cores, they take turns."""
+    """Each item's result, in order. Within a job, whose fellows fill the cores, they take turns.
+
+    The first is done alone. That builds what the rest share, such as the hash table of a pandas
+    index, which two threads cannot safely build at once.
+    """
     items = list(items)
     if _in_a_job.get():
         return [work(item) for item in items]
     jobs = min(_MOST_JOBS, os.process_cpu_count() or 1)
+
+    def results() -> Iterator[R]:
+        yield from map(work, items[:1])
+        yield from pool.map(work, items[1:])
+
     with one_thread(), ThreadPoolExecutor(jobs, "", _in_a_job.set, (True,)) as pool:
-        results = pool.map(work, items)
-        return list(progress.bar(results, label=label, total=len(items)) if label else results)
+        return list(progress.bar(results(), label=label, total=len(items)) if label else results())
 
 
 @cache

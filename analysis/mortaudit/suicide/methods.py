@@ -172,7 +172,7 @@ def methods(
 
     ``naive`` applies the reporting countries' pooled mix to all. ``adjusted`` is a hierarchical
     model of WHO's data. ``full`` adds studies from outside WHO's files, and gives the headline.
-    The first call takes about 20 seconds; results are then cached.
+    The first call takes about 15 seconds; results are then cached.
 
     Args:
         years: The window to estimate. By default, the release's last three years. Other years

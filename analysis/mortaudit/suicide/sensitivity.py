@@ -72,7 +72,6 @@ def sensitivity(estimate: Estimate, lookalikes: pd.DataFrame) -> pd.DataFrame:
     arises in the observed states; the model carries the rest to the others.
     """
     scenarios = [Scenario("headline", "Nothing", {}), *_scenarios(estimate.evidence, lookalikes)]
-    estimate.fitted(HEADLINE)  # Every scenario starts from it.
     worlds = cores.each(partial(_world, estimate), scenarios, "Varying assumptions")
     tables, by_batch = zip(*worlds, strict=True)
     table = pd.concat(tables, ignore_index=True)

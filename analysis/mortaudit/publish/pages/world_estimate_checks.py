@@ -141,7 +141,8 @@ def _missed(page: Page, estimate: Methods) -> Markup:
         "upper": "The upper end",
     }
     caption = "Where the estimate misses a country's latest national source"
-    return page.table("missed", cells, caption=caption, data=Download(rows, described))
+    note = "A study's count is its published share times its size."
+    return page.table("missed", cells, caption=caption, note=note, data=Download(rows, described))
 
 
 def _sensitivity(page: Page, varied: pd.DataFrame, estimate: Methods) -> Markup:
