@@ -7,7 +7,10 @@
 #let findings(body) = panel("#12436D", "#F1F5F9", body)
 #let limits(body) = panel("#F46A25", "#FEF5F0", body)
 #let chart(body) = block(width: 100%, breakable: false, body)
-#let long(body) = body
+#let long(body) = {
+  show strong: caption => block(sticky: true, caption)
+  body
+}
 #let small(body) = block(text(size: 7.5pt, fill: rgb("#505050"), body))
 
 #let sheets(title, citation, body) = {

@@ -40,7 +40,7 @@
       item.append(Object.assign(document.createElement("a"), link));
       return item;
     }));
-    const none = box.value.trim() && "Nothing found. The page of countries lists every brief.";
+    const none = box.value.trim() && "Nothing found. There is a brief for each of WHO's Member States, and for no other area.";
     status.value = found.length ? `${found.length} found` : none;
   });
   // Enter opens a page only where no other fits as well.

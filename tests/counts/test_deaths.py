@@ -2,6 +2,7 @@
 
 import io
 import json
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,26 @@ def test_standardised_intervals_cover_the_truth():
     bands = np.full(2000, ages.FINEST)
     _, lower, upper, _ = rates.standardised(deaths, 0 * deaths, people, bands, standards.standard())
     assert 0.94 <= np.mean((lower <= risk * 1e5) & (risk * 1e5 <= upper)) <= 0.99
+
+
+def test_suppressed_ages_widen_a_standardised_interval_only_as_far_as_the_total_allows():
+    people = np.append(np.linspace(9e4, 2e4, 24), 0)[None]
+    known, spare = np.append(np.full(24, 40.0), 0)[None], np.zeros((1, 25))
+    cells, standard = [7, 12, 20], standards.standard()
+    spare[0, cells] = 20
+
+    def interval(deaths, hidden, totals=None):
+        bands = np.array([ages.FINEST])
+        return rates.standardised(deaths, hidden, people, bands, standard, True, totals)[1:3, 0]
+
+    ends = []
+    for placing in product(range(0, 21, 5), repeat=3):
+        if 25 <= sum(placing) <= 30:
+            deaths = known.copy()
+            deaths[0, cells] += placing
+            ends.append(interval(deaths, 0 * spare))
+    found = interval(known, spare, known.sum() + np.array([[25, 30]]))
+    assert found == pytest.approx([np.min(ends), np.max(ends)])
 
 
 def test_without_ages_there_is_no_standardised_rate_and_no_band_of_zeros(store_rows):

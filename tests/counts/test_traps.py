@@ -187,6 +187,11 @@ def test_15_territory_notes_show_and_no_area_is_dropped(who, part6):
     assert result.table.iso3.nunique() == part6.Country.nunique() - kingdom_parts + supplement
 
 
+def test_15_a_note_as_from_a_year_reaches_later_years(who):
+    notes = ma.deaths("suicide", country="GEO,MUS", years=2021, rates=False).notes
+    assert [note[:13] for note in notes if "As from" in note] == ["Georgia, 2021"]
+
+
 def test_15_an_area_unknown_to_the_package_keeps_its_code_and_name(store_rows):
     files = made_up.release([])
     store_rows(

@@ -130,6 +130,19 @@ def test_the_advice_fits_what_the_country_has_and_its_latest_year(pages, states)
     assert "recorded 9 in 2021" in box(pages["SYC"], "findings")
 
 
+def test_a_brief_says_what_an_official_would_miss(pages):
+    assert "exclude Transnistria" in pages["MDA"] and "exclude Kosovo" in pages["SRB"]
+    assert "For 2022, the method is unspecified in 78%" in box(pages["SAU"], "findings")
+    assert "lacks the counts for 2011, 2014, 2016–2020" in words(pages["BIH"])
+    above = [iso3 for iso3, page in pages.items() if "That is above the range" in page]
+    assert "TUR" in above
+    for iso3 in above:
+        said = box(pages[iso3], "findings")
+        upper = re.search(r"roughly [\d,]+ to ([\d,]+)", said)[1]
+        recorded = re.search(r"([\d,]+) (a year|in \d{4})\. That is above", said)[1]
+        assert number(recorded) > number(upper), iso3
+
+
 def test_whos_counts_are_not_hidden_and_a_handful_of_deaths_has_no_mix(pages, states):
     assert "Pesticide: 1%" in words(pages["JPN"])  # 121 of 20,299.
     assert "Hanging: 98%" in words(pages["KWT"])  # 164 of 168.

@@ -117,6 +117,10 @@ def with_standardised_rates(
         groups["common_bands"].to_numpy(),
         standard,
         of_deaths,
+        groups.select(
+            pl.col("deaths_min").fill_null(0).cast(float),
+            pl.col("deaths_max").cast(float).fill_null(np.inf),
+        ).to_numpy(),
     )
     least, most = (groups[bound].is_not_null().to_numpy() for bound in ("deaths_min", "deaths_max"))
     return groups.with_columns(

@@ -1,6 +1,9 @@
 """Death rates per 100,000, crude and age-standardised, with intervals."""
 
+from functools import partial
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mortaudit.codes import ages
 from mortaudit.core.result import TAILS
@@ -25,6 +28,7 @@ def standardised(
     bands: np.ndarray,
     standard: Standard,
     of_deaths: bool = True,
+    totals: np.ndarray | None = None,
 ) -> np.ndarray:
     """Rates standardised directly to a standard population, with Fay and Feuer's interval.
 
@@ -35,6 +39,7 @@ def standardised(
         bands: The layout that each row's deaths and population share.
         standard: The population whose ages weight the rates.
         of_deaths: Whether the cells are deaths, which cannot far outnumber people.
+        totals: The least and the most ``[row, 2]`` that each row's cells can add up to.
 
     Returns:
         The rate, which is NaN unless every cell is exact; its limits; and its standard error.
@@ -53,15 +58,36 @@ def standardised(
             if of_deaths:
                 weights[ages.merge(deaths[rows], layout) > 2 * people + FEW_DEATHS] = np.nan
             rate, variance = _weighted(deaths[rows], weights, layout)
-            top, top_variance = _weighted(deaths[rows] + spare[rows], weights, layout)
+            least, most = (0, np.inf) if totals is None else totals[rows].T
+            placed = partial(_placed, deaths[rows], spare[rows], layout)
+            floor, floor_variance = _weighted(placed(weights, least), weights, layout)
+            top, top_variance = _weighted(placed(-weights, most), weights, layout)
             largest = weights.max(axis=1)
             results[:, rows] = (
                 np.where(spare[rows].any(axis=1), np.nan, rate),
-                np.where(rate == 0, 0, _matched_gamma(rate, variance, TAILS[0])),
+                np.where(floor == 0, 0, _matched_gamma(floor, floor_variance, TAILS[0])),
                 _matched_gamma(top + largest, top_variance + largest**2, TAILS[1]),
                 np.sqrt(variance),
             )
     return results
+
+
+def _placed(
+    known: np.ndarray, spare: np.ndarray, layout: int, ranks: np.ndarray, total: ArrayLike
+) -> np.ndarray:
+    """The cells, with what they lack of a total put first in the bands of least rank.
+
+    Deaths of unknown age are spread over the rest, so they rank as the average known death does.
+    """
+    if not spare.any():
+        return known
+    band = np.searchsorted(ages.first_cells(layout), np.arange(ages.UNKNOWN), "right") - 1
+    counts = ages.merge(known, layout) + 1e-9
+    order = np.column_stack([ranks[:, band], np.average(ranks, 1, counts)]).argsort(axis=1)
+    room, placed = np.take_along_axis(spare, order, 1), np.zeros(spare.shape)
+    left = (total - known.sum(axis=1))[:, None] - (room.cumsum(axis=1) - room)
+    np.put_along_axis(placed, order, np.clip(left, 0, room), 1)
+    return known + placed
 
 
 def _weighted(cells: np.ndarray, weights: np.ndarray, layout: int) -> tuple[np.ndarray, np.ndarray]:

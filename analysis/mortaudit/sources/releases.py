@@ -216,6 +216,8 @@ def stored(name: str, release: Collection[StoredFile]) -> Dataset:
     optional = {
         kind: found for kind in ("population", "notes") if (found := small(kind)) is not None
     }
+    if "notes" in optional and slices.height:
+        optional["notes"] = _standing(optional["notes"], slices)
     return Dataset(
         name=name,
         rows=pl.concat(rows or [table.SCHEMA.to_frame().lazy()]),
@@ -259,3 +261,11 @@ def _refuse_conflict(rivals: list[_Deaths], units: pl.DataFrame) -> None:
             f"{rivals[0].file.name} and {rivals[1].file.name} overlap (from {iso3} in {year}) and "
             "differ; keep them apart with --release NAME."
         )
+
+
+def _standing(notes: pl.DataFrame, slices: pl.DataFrame) -> pl.DataFrame:
+    """WHO notes once that an area is left out *as from* a year. That holds until its next note."""
+    years = slices.select("iso3", "year").unique().sort("year")
+    latest = years.join_asof(notes.sort("year"), on="year", by="iso3", check_sortedness=False)
+    carried = latest.filter(pl.col("note").str.contains(r"(?i)as from.*exclud"))
+    return pl.concat([notes, carried]).unique(maintain_order=True).sort("iso3", "year")

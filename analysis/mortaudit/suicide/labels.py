@@ -15,6 +15,11 @@ PREDICTOR_TITLES = {
 }
 
 
+CHOICES = {
+    "CHN": "the trend since its last national source having gone on, or having stopped",
+    "IND": "some of the other poisonings in its police records being by pesticide",
+}
+"""What a state's intervals allow for, by the choices that the data cannot settle."""
 SOURCE_TITLES = {
     "national registration": "death registration",
     "provincial registration": "provincial death registration",

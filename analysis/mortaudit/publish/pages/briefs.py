@@ -16,8 +16,9 @@ from mortaudit.publish.download import Coded, Columns, Download
 from mortaudit.publish.page import Page
 from mortaudit.publish.pages import brief_comparison, world_estimate
 from mortaudit.sources import reference
+from mortaudit.suicide.assumptions import default_assumptions
 from mortaudit.suicide.evidence import INFORMED
-from mortaudit.suicide.labels import SOURCE_TITLES, group_title, with_interval
+from mortaudit.suicide.labels import CHOICES, SOURCE_TITLES, group_title, with_interval
 from mortaudit.suicide.next_step import SMALLEST_GAP, Step, next_step, starting_point
 from mortaudit.suicide.studies import NATIONAL
 
@@ -63,6 +64,7 @@ def build(facts: Facts, iso3: str, *, alone: bool = False, pdf: bool = False) ->
     national = [year for year in years if year["national"]]
     recent = [year for year in years if first <= year["year"] <= last]
     judged = [year for year in recent if year["status"] == state["status"]]
+    weak = [year for year in recent if year["status"] == "weak"]
     lumped = [year for year in national if year["status"] == "no_external_detail"]
     held = {
         "detailed": periods(y["year"] for y in national if y["able"] and y not in lumped),
@@ -86,7 +88,13 @@ def build(facts: Facts, iso3: str, *, alone: bool = False, pdf: bool = False) ->
         state=state,
         judged=judged,
         span=span,
-        weak=_in_words(year for year in recent if year["status"] == "weak"),
+        weak=_in_words(weak),
+        last_weak=weak and weak[-1],
+        unread=facts.coverage.data.abridged
+        and periods(year["year"] for year in national if year["status"] == "not_inspected"),
+        above_estimate=_is_above_estimate(state),
+        one_method=mix and mix[0]["share"] >= default_assumptions().one_method,
+        choice=state["basis"] == INFORMED and CHOICES.get(iso3),
         latest=recent and recent[-1],
         counted=[year for year in counted if year["deaths"] is not None],
         notes=facts.notes.get(iso3, []),
@@ -120,6 +128,12 @@ def _in_words(years: Iterable[Row]) -> str:
     """``2019 and 2021–2023``."""
     held = periods(year["year"] for year in years)
     return held and listing(held.split(", "))
+
+
+def _is_above_estimate(state: Row) -> bool:
+    """Whether the suicides that a state records in a year lie beyond WHO's interval."""
+    figures = [state[name] for name in ("recorded", "upper", "estimated")]
+    return all(figures) and figures[0] > figures[1] * figures[2] >= method_mix.FEWEST_DEATHS
 
 
 def _share(row: Row) -> str:
@@ -196,7 +210,11 @@ def _sources(page: Page, sources: list[Row]) -> Markup:
             source | {"source": _kind(source), "method": group, "share": share}
             for group, share in source["shares"].items()
         ]
-    table = pd.DataFrame(figures)
+    table, assumed = pd.DataFrame(figures), default_assumptions()
+    unstated = (
+        f" Where a source does not say, the model takes {assumed.undated_year} as its year and "
+        f"{assumed.unstated_size} as its size."
+    )
     described: Columns = {
         "iso3": columns.ISO3,
         "source": "The kind of source",
@@ -210,7 +228,8 @@ def _sources(page: Page, sources: list[Row]) -> Markup:
         "sources",
         pd.DataFrame(cells, columns=["Source", "Years", "Suicides", "What it found"]),
         caption="Sources outside WHO's files that the model uses",
-        note="A language model compiled these figures from abstracts, single tables and reports.",
+        note="A language model compiled these figures from abstracts, single tables and reports."
+        + unstated * any("not stated" in row[1:3] for row in cells),
         data=Download(table, described),
     )
 

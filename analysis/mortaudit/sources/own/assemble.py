@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from mortaudit.codes import ages
-from mortaudit.codes.ranges import EVERYTHING, Codes
-from mortaudit.codes.sets import ALL, CodeSet
+from mortaudit.codes.ranges import EVERYTHING, Codes, covered_by
+from mortaudit.codes.sets import ALL, CodeSet, named_sets
 from mortaudit.sources import table
 from mortaudit.sources.own import causes, entries, totals
 from mortaudit.sources.own.axes import TOTAL
-from mortaudit.sources.own.cause_labels import ALL_CAUSES, LISTS, NO_CODE, Cause
+from mortaudit.sources.own.cause_labels import ALL_CAUSES, LISTS, NATURE, NO_CODE, Cause
 from mortaudit.sources.own.entries import PLACE, UNIT, Entries, at
 from mortaudit.sources.own.extent import Extent
 from mortaudit.sources.own.hidden import with_hidden
@@ -50,7 +50,7 @@ class Assembly(Extent):
     def plain_rows(self) -> pl.DataFrame:
         """The deaths table, where the entries simply add up."""
         listed = self.entries.by_age.with_columns(deaths_max="deaths_min")
-        return self._table(listed, listed, self.places)
+        return self._table(listed, listed, self.places, None)
 
     def rows(
         self, by: Collection[str], asked: Sequence[CodeSet] | None
@@ -66,7 +66,7 @@ class Assembly(Extent):
             is_vague = (pl.col(key).is_in(self.trees[key].vague) for key in ("region", "sex"))
             vague = listed.filter(pl.any_horizontal(is_vague)).select(PLACE).drop("year")
             places = pl.concat([places, vague.join(places[UNIT], "country")], how="diagonal")
-        return self._table(listed, whole, places.unique()), mismatches
+        return self._table(listed, whole, places.unique(), asked), mismatches
 
     def _counted(
         self, opened: Opened, asked: Sequence[CodeSet]
@@ -116,15 +116,19 @@ class Assembly(Extent):
         return pl.concat([summed, inexact], how="diagonal_relaxed")
 
     def _table(
-        self, listed: pl.DataFrame, whole: pl.DataFrame, places: pl.DataFrame
+        self,
+        listed: pl.DataFrame,
+        whole: pl.DataFrame,
+        places: pl.DataFrame,
+        asked: Sequence[CodeSet] | None,
     ) -> pl.DataFrame:
         """The rows by cause, those of all causes, and a zero for each place that has no row."""
         keys, same = [*PLACE, "revision", "bands"], whole is listed
-        listed = self._coded(listed)
+        listed = self._coded(listed, asked)
         empty = places.join(listed.select(PLACE).unique(), PLACE, "anti").join(self.units, UNIT)
         blocks = [listed, empty.with_columns(cause=pl.lit(NO_CODE), deaths_min=0, deaths_max=0)]
         if self.every_cause:
-            whole = listed if same else self._coded(whole)
+            whole = listed if same else self._coded(whole, asked)
             exact = pl.col("hidden").is_null() if "hidden" in whole else pl.lit(True)
             counts = (name for name in _COUNTS if name in whole)
             sums = whole.filter(exact).group_by(keys).agg(pl.sum(*counts))
@@ -134,19 +138,31 @@ class Assembly(Extent):
             blocks += [block.with_columns(cause=pl.lit(ALL_CAUSES)) for block in every]
         return self._named(pl.concat([b for b in blocks if b.height], how="diagonal_relaxed"))
 
-    def _coded(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _coded(self, rows: pl.DataFrame, asked: Sequence[CodeSet] | None) -> pl.DataFrame:
         """The rows with their revision and age bands, and with each cause as its codes."""
         if self.units.n_unique(["revision", "bands"]) > 1:
             rows = rows.join(self.units, UNIT)
         else:
             rows = rows.with_columns(**self.units.drop(UNIT).row(0, named=True))
         revisions = pl.Series([None, *(c.revision for c in self.causes[1:])], dtype=pl.Int32)
-        texts = pl.Series([None, *(c.text for c in self.causes[1:])], dtype=pl.String)
+        texts = pl.Series([None, *(self._text(c, asked) for c in self.causes[1:])], dtype=pl.String)
         revision, cause = at(revisions, "cause").fill_null(pl.col("revision")), at(texts, "cause")
         if (rows["cause"] == TOTAL).any():
             anything = {r: Cause.of(self.codes(TOTAL, r), r).text for r in self.revisions}
             cause = cause.fill_null(revision.replace_strict(anything, return_dtype=pl.String))
         return rows.with_columns(revision=revision, cause=cause)
+
+    def _text(self, cause: Cause, asked: Sequence[CodeSet] | None) -> str:
+        """A nature of injury stands for any external cause, unless such codes are what is asked."""
+        if self.layout.get("injuries") != "nature":
+            return cause.text
+        revision = cause.revision
+        nature = covered_by(NATURE[revision], revision)
+        wanted = (one.codes.get(revision, Codes()) for one in asked or () if one is not ALL)
+        as_coded = revision > 9 and (asked is None or any(codes & nature for codes in wanted))
+        if as_coded or not (cause.codes and cause.codes <= nature):
+            return cause.text
+        return Cause.of(named_sets()["external"].codes[revision], revision).text
 
     def _named(self, rows: pl.DataFrame) -> pl.DataFrame:
         def text(key: str, total: str) -> pl.Expr:

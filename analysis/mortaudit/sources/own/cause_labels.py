@@ -16,6 +16,8 @@ ALL_CAUSES = "AAA"
 NO_CODE = "?"
 """The cause of deaths whose code is missing or cannot be read. They count in all causes only."""
 ANY_CODE = dict.fromkeys((7, 8, 9), "001-V99") | {10: "A00-Z99", 11: "1A00-ZZ9Z"}
+NATURE = dict.fromkeys((7, 8, 9), "E800-E999") | {10: "S00-T98", 11: "NA00-NF2Z"}
+"""The codes of natures of injury. Before ICD-10 they have the numbers of the external causes."""
 _SPANS_ALL = dict.fromkeys((7, 8, 9), "001-795,E800-E999")
 _SPANS_ALL |= {10: "A00-R99,V01-Y89", 11: "1A00-MH2Y,PA00-PL2Z"}
 # After the fourth character come national subdivisions, and fillers such as the X of I10X.

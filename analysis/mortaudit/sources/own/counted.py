@@ -124,9 +124,8 @@ class _Views:
 
     def __call__(self, by: Collection[str], asked: Sequence[CodeSet] | None) -> dict[str, Any]:
         opened = self.assembly.opened(by, asked)
-        question = repr(
-            [[nodes.tobytes() for nodes in opened.values()], self.assembly.hidden and asked]
-        )
+        by_cause = self.assembly.hidden or self.assembly.layout.get("injuries") == "nature"
+        question = repr([[nodes.tobytes() for nodes in opened.values()], by_cause and asked])
         if question not in self.known:
             self.known[question] = _indexed(self.assembly.rows(by, asked)[0], self.assembly)
         return self.known[question]
@@ -149,5 +148,8 @@ def _check_totals(draft: Draft, mismatches: pl.DataFrame, deaths: float) -> None
         draft.ask(
             f"At line {line} the total is {total:,}, but its parts sum to {parts:,}.",
             ("some rows are subtotals or repeats", "--where 'COLUMN!=LABEL'"),
-            ("the cells are rounded or perturbed", draft.words("perturbed=yes")),
+            (
+                "the cells are rounded or perturbed, or the total is wrong",
+                draft.words("perturbed=yes"),
+            ),
         )

@@ -16,7 +16,7 @@ from mortaudit.sources.own.axes import TOTAL, Axis
 from mortaudit.sources.own.cells import Cells
 from mortaudit.sources.own.labels import Label
 from mortaudit.sources.own.layout import Layout
-from mortaudit.sources.own.table import Column, distinct
+from mortaudit.sources.own.table import Column, combined, distinct
 from mortaudit.sources.table import AGE_COLUMNS
 
 UNIT = ["country", "year"]
@@ -29,12 +29,17 @@ _UNNAMED = "its cause is not named in a way that can be read"
 
 @dataclass(frozen=True)
 class Entries:
-    """Entries as nodes of their axes. A column that is summed over has the axis ``sum NAME``."""
+    """Entries as nodes of their axes. A column that is summed over has the axis ``sum NAME``.
+
+    Attributes:
+        lacks_cells: Whether some place or age has rows only for causes that cannot be read.
+    """
 
     cells: Cells
     layout: Layout
     axes: Mapping[str, Axis]
     overlaps: Mapping[str, Sequence[tuple[int, int]]]
+    lacks_cells: bool = False
 
     @property
     def has_totals(self) -> bool:
@@ -139,13 +144,17 @@ def hidden_deaths(layout: Layout) -> float:
 
 def read(cells: Cells, layout: Layout, with_causes: bool = True) -> Entries:
     """Read the labels, and set aside the entries that belong to no country, year or cause."""
-    cells = cells.without(_misplaced(cells, layout, with_causes))
+    misplaced = _misplaced(cells, layout, with_causes)
+    lacks_cells = _UNNAMED in misplaced and _lacks_cells(cells, misplaced)
+    cells = cells.without(misplaced)
     if not len(cells):
         raise InputError(
             f"{cells.table.name} has no row that can be read as deaths; check --columns."
         )
     age, overlaps = axes.ages(cells, layout)
-    if 0 < hidden_deaths(layout) < inf and len(age.values) > 1:
+    if (0 < hidden_deaths(layout) < inf or (lacks_cells and layout.get("hidden") == "any")) and len(
+        age.values
+    ) > 1:
         unseen = age_labels.gaps([b for b in age.values if isinstance(b, Band)], ages_held(layout))
         unknown = [Label.UNKNOWN] * (ages_held(layout) == EVERYONE)
         age, overlaps = axes.ages(cells, layout, *unseen, *unknown)
@@ -167,7 +176,7 @@ def read(cells: Cells, layout: Layout, with_causes: bool = True) -> Entries:
     crossing = {"age": overlaps}
     if with_causes:
         trees["cause"], crossing["cause"] = causes.axis_of(cells, layout)
-    return Entries(cells, layout, trees, crossing)
+    return Entries(cells, layout, trees, crossing, lacks_cells)
 
 
 def _misplaced(cells: Cells, layout: Layout, with_causes: bool) -> dict[str, np.ndarray]:
@@ -185,6 +194,12 @@ def _misplaced(cells: Cells, layout: Layout, with_causes: bool) -> dict[str, np.
         unread = [one is None or (one is Label.TOTAL and extract) for one in meant]
         reasons[_UNNAMED] = Column(column.codes, unread).map(bool)
     return reasons
+
+
+def _lacks_cells(cells: Cells, misplaced: Mapping[str, np.ndarray]) -> bool:
+    others = (c for role, of in cells.labels.items() if role != "cause" for c in of.values())
+    cell, unnamed = combined(others, len(cells))[0], misplaced[_UNNAMED]
+    return bool(np.setdiff1d(cell[unnamed & ~misplaced[NO_YEAR]], cell[~unnamed]).size)
 
 
 def heights(frame: pl.DataFrame, trees: Mapping[str, Axis]) -> np.ndarray:

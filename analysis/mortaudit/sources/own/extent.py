@@ -34,6 +34,7 @@ class Extent:
             and not (read.has_totals or self.hidden)
             and self.layout.get("absent") != "unknown"
             and self.layout.get("repeats") != "once"
+            and self.layout.get("injuries") != "nature"
         )
 
     @cached_property

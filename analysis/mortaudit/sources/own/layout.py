@@ -68,6 +68,10 @@ SETTINGS = {
     "digits": ("[34]", "how many digits a code had before it lost its leading zeros"),
     "list": ("101|UE1|0[789][AB]|own", "the list whose rows the causes number: WHO's, or its own"),
     "categories": ("totals|parts", "X70 beside X70.0: totals, or parts with no further digit"),
+    "injuries": (
+        "external|nature|twice",
+        "how injuries are coded: by external cause, by nature, or twice if rows give both",
+    ),
     "unnamed": ("ignore|rest", "causes that cannot be read: ignore, or the rest of the codes"),
     "covers": (".+", "the causes that the file holds: all, a named set or codes"),
     "selected": ("yes|no", "yes if the rows are some causes only, beside the total of all"),

@@ -39,6 +39,10 @@ def counts(draft: Draft) -> None:
         else meaning
         for name, meaning in said.items()
     }
+    caused = [name for name, meaning in said.items() if meaning and "cause" in meaning]
+    if len(caused) == 1 and sum("age" in (meaning or ()) for meaning in said.values()) > 2:
+        # Beside columns of ages, Suicides heads their total, and they are not of all causes.
+        said[caused[0]] = {r: text for r, text in (said[caused[0]] or {}).items() if r != "cause"}
     telling = [name for name, meaning in said.items() if meaning and set(meaning) - {"of"}]
     has_counts = layout.counts(draft.value)
     crossed = any(set(meaning) - {"of"} for meaning in has_counts.values())
@@ -72,7 +76,9 @@ def _cross_table(draft: Draft, said: dict[str, dict[str, str] | None]) -> None:
         unused = all(map(labels.is_blank, draft.table.sample(name))) and (
             not meaning or "year" in meaning or "unknown" in " ".join(meaning.values())
         )
-        if meaning is not None and not unused:
+        # Two columns of unknowns would be added, and one may be something else.
+        again = "unknown" in (meaning or {}).values() and meaning in layout.columns.values()
+        if meaning is not None and not (unused or again):
             layout.columns[name] = meaning | (
                 {"of": "population"} if draft.value == "population" else {}
             )

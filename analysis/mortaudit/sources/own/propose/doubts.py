@@ -82,9 +82,21 @@ def years(draft: Draft) -> None:
 
 def countries(draft: Draft) -> None:
     """Beside countries, a name that is none may be a group of them."""
-    for name, column in draft.cells().labels.get("country", {}).items():
+    cells = draft.cells()
+    for name, column in cells.labels.get("country", {}).items():
         others = sorted(text for text in column.texts if not labels.country(text))
-        if others and len(others) < len(column.texts):
+        if (
+            name in draft.guessed
+            and draft.layout.get("rows") == "records"
+            and len(column.texts) > 1
+        ):
+            draft.unsettled.add(name)
+            draft.ask(
+                f"The column {name[:40]} names countries, such as {quoted(column.texts[:3])}.",
+                ("they are those of birth or nationality", draft.words(f"ignore={name}")),
+                ("each registered the death", draft.words(f"country={name}")),
+            )
+        elif others and len(others) < len(column.texts):
             draft.mean(name, others, "ignore")
             draft.remarks.append(
                 f"Left out, as no country that is known: {quoted(others)}. Name one as in "

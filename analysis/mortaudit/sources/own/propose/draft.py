@@ -50,6 +50,7 @@ class Draft:
         remarks: What was worked out, for every result to say. They hold no count and no line.
         of_this_file: The settings that were worked out from the values, and may not fit another.
         unsettled: The columns whose role is only provisional.
+        guessed: Those whose role only their values suggest.
     """
 
     table: Table
@@ -60,6 +61,7 @@ class Draft:
     remarks: list[str] = field(default_factory=list)
     of_this_file: set[str] = field(default_factory=set)
     unsettled: set[str] = field(default_factory=set)
+    guessed: set[str] = field(default_factory=set)
     _read: dict[str, tuple[str, object]] = field(default_factory=dict)
 
     def ask(self, text: str, *choices: tuple[str, str], blocks: bool = True) -> None:

@@ -11,6 +11,7 @@ from mortaudit.sources.own.propose import (
     count_columns,
     doubling,
     doubts,
+    injuries,
     numbers,
     regions,
     roles,
@@ -80,6 +81,7 @@ def _from_values(draft: Draft) -> None:
         coding.revisions(draft)
         if len(draft.questions) == asked:
             coding.unnamed_causes(draft)
+            injuries.check(draft)
         coding.categories(draft)
     doubling.overlaps(draft)
     doubling.repeats(draft)

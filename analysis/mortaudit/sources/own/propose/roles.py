@@ -270,6 +270,7 @@ def by_value(draft: Draft) -> None:
             ]
         if fitting:
             choose(draft, role, fitting)
+            draft.guessed.add(fitting[0])
     for name in (name for name in around if name not in layout.columns):
         for role in usual_roles(name).keys() & {*READERS, "region"}:
             text = table.sample(name)[0]

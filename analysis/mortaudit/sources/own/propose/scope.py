@@ -24,7 +24,7 @@ from mortaudit.sources.own.table import Column
 
 _FEW_CAUSES = 20
 _TELLING = KNOWN["every_age"]["expected_deaths"]
-_RANKED = re.compile(r"^(cause.)?rank(ing)?$|\btop.?([0-9]|ten|five)|leading.causes")
+_RANKED = re.compile(r"^(cause.)?rank(ing)?$|\btop.?([0-9]|ten|five)|leading.cause")
 
 
 def holds_every_cause(present: Codes, revision: int, by_ranges: bool) -> bool:
@@ -65,6 +65,7 @@ def _spans(found: Codes, whole: Codes) -> bool:
 
 def covers(draft: Draft) -> None:
     """Every cause, some causes beside the total of all, or an extract."""
+    _residuals_beside_names(draft)
     layout, read = draft.layout, draft.entries()
     axis = read.axes["cause"]
     own = {
@@ -106,7 +107,8 @@ def covers(draft: Draft) -> None:
             )
     if is_list and not (layout.get("covers") and layout.get("footer")):
         residual = [text for text in written if labels.says("residual", labels.plain(text))]
-        leading = len(leaves) > 2 and (residual or not complete) and _has_gaps(read)
+        several = len(leaves) > 2 or "unnamed" in draft.of_this_file
+        leading = several and (residual or not complete) and _has_gaps(read)
         if leading or not complete:
             draft.work_out("hidden", "any" if leading else "causes")
         if leading and TOTAL in axis.nodes:  # The residual rows hold causes that others list.
@@ -130,9 +132,21 @@ def covers(draft: Draft) -> None:
         guessed = "covers" in draft.of_this_file and not layout.get("footer")
         advice = " If it holds more, say so with --columns covers=all." * guessed
         draft.remarks.append(
-            f"The file is read as an extract, of {shorten(shown, 60)}: other causes, and all "
+            f"The file is read as an extract, of {shorten(shown.replace(',', ', '), 60)}: other "
+            "causes, and all "
             f"causes together, are unknown.{advice}"
         )
+
+
+def _residuals_beside_names(draft: Draft) -> None:
+    """With rows set aside for want of codes, All other causes is not all that the rest lack."""
+    if "unnamed" not in draft.of_this_file or draft.layout.get("list"):
+        return
+    written = {texts[-1] for texts in causes.column_of(draft.cells()).texts}
+    if residual := [text for text in written if labels.says("residual", labels.plain(text))]:
+        draft.mean("cause", residual, "ignore")
+        if any(map(causes.is_total, written)):
+            draft.work_out("covers", "all")
 
 
 def _is_ranked(draft: Draft) -> bool:
@@ -145,12 +159,15 @@ def _has_gaps(read: Entries) -> bool:
     """Whether a list lacks cells that are too large to be zeros, as one of leading causes does."""
     is_given = (pl.col("low") > 0) | (pl.col("high") == 0)  # A blank cell is a gap too.
     frame = read.frame.filter(pl.col("cause") != TOTAL, is_given)
-    listed = frame.group_by(key for key in read.axes if key != "cause").len()["len"]
-    if (listed == frame["cause"].n_unique()).all():
+    cells = frame.group_by(key for key in read.axes if key != "cause").agg("cause")
+    listed = cells["cause"].list.len()
+    if (listed == frame["cause"].n_unique()).all() and not read.lacks_cells:
         return False
     # Where rows of no deaths are left out, there are rows of a few, and lists of every length.
     few = frame["low"].is_between(1, 2 if frame.height >= 20 else 9).any()
-    return not few or (len(listed) > 3 and (listed == listed.max()).sum() > 0.7 * len(listed))
+    usual = cells.filter(listed == listed.mode().max())
+    ranked = listed.mode().max() == listed.max() or usual["cause"].list.sort().n_unique() > 3
+    return not few or (len(listed) > 3 and usual.height > 0.7 * len(listed) and ranked)
 
 
 def _check_total(draft: Draft) -> None:
@@ -181,7 +198,8 @@ def ages(draft: Draft) -> None:
     bands = [
         band for node in set(axis.nodes.tolist()) if isinstance(band := axis.values[node], Band)
     ]
-    if not bands or (TOTAL in axis.nodes and "ages" not in layout.settings):
+    unseen = read.lacks_cells and layout.get("hidden") == "any"
+    if not bands or ((TOTAL in axis.nodes or unseen) and "ages" not in layout.settings):
         held = EVERYONE
     elif layout.counts("population") and read.cells.low is not None:
         held = (

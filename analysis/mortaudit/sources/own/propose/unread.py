@@ -16,6 +16,7 @@ from mortaudit.sources.own.propose.partition import Levels
 from mortaudit.sources.own.table import FILE, HEADING, SHEET, Column, combined
 
 _MANY_REPEATS = 0.2
+_NEAR_A_MULTIPLE = 0.005
 _BASES = re.compile(
     "(?i)resid|occurr|ocurr|ocorr|regist|final|provisi|prelimin|revised|underlying|contribut|multiple"
 )
@@ -125,11 +126,16 @@ def summed(draft: Draft) -> None:
         columns = {name: table[name].take(at) for name in unsaid}
         cell, size = combined(labelling(rows), len(rows))
         counts = [table[name].take(at) for name in layout.counts(draft.value)]
+        numeric = {
+            name: np.mean([header.is_count(text) or labels.is_blank(text) for text in column.texts])
+            for name, column in columns.items()
+        }
+        # Words come first, or spare counts would tell the rows apart, and hide a total among them.
         for name in sorted(
-            unsaid, key=lambda name: (name not in table.headers, len(columns[name].texts))
+            unsaid, key=lambda n: (n not in table.headers, numeric[n] > 0.5, len(columns[n].texts))
         ):
             texts = columns[name].texts
-            measured = all(header.is_count(text) or labels.is_blank(text) for text in texts) and (
+            measured = numeric[name] == 1 and (
                 labels.mentions("measure", name)
                 or len(texts) > len(rows) / 2
                 or any(re.search(r"\.[0-9]*[1-9]", text) for text in texts)
@@ -212,6 +218,16 @@ def check_summed(draft: Draft) -> None:
             ),
             ("they are different deaths, to be added", draft.words(f"sum={'|'.join(passed)}")),
         )
+    elif passed and (whole := _whole(draft.cells())) is not None:
+        cells, draft.unsettled = draft.cells(), draft.unsettled | set(passed)
+        sums = [(name, cells.labels["sum"][name]) for name in passed]
+        name, column = min(sums, key=lambda one: (one[1].codes == one[1].codes[whole]).sum())
+        draft.ask(
+            f"The row at {draft.table.place(int(cells.positions(np.array([whole]))[0]))} may be "
+            f"the total of others that differ only in {quoted(passed)}.",
+            ("so", where(name, column.texts[column.codes[whole]])),
+            ("they are different deaths, to be added", draft.words(f"sum={'|'.join(passed)}")),
+        )
     elif passed:
         draft.remarks.append(f"Counts are summed over {quoted(passed)}.")
 
@@ -228,6 +244,20 @@ def _copies(cells: Cells) -> int | None:
     if again.height < max(3, (telling.height - telling["cell"].n_unique()) / 3):
         return None
     return int(cells.positions(again["index"].to_numpy())[0])
+
+
+def _whole(cells: Cells) -> int | None:
+    """An entry of which the others with its labels are a multiple, as nested places would be."""
+    sums = cells.labels["sum"].values()
+    rows = pl.DataFrame({"cell": combined(labelling(cells, "sum"), len(cells))[0], "n": cells.low})
+    rows = rows.with_row_index().filter(~np.any([c.map("total".__eq__) for c in sums], axis=0))
+    by_cell = rows.group_by("cell").agg(
+        pl.col("index").get(pl.col("n").arg_max()), pl.len(), most=pl.max("n"), all=pl.sum("n")
+    )
+    large = by_cell.filter(pl.col("len") > 5, pl.col("most") >= 500).sort("most", "cell")
+    times = large["all"] / large["most"]
+    exact = times.round().is_between(2, 5) & ((times - times.round()).abs() < _NEAR_A_MULTIPLE)
+    return large.filter(exact)["index"][-1] if exact.sum() > large.height / 2 else None
 
 
 def _totals_named(draft: Draft, name: str, levels: Levels) -> bool:
@@ -283,6 +313,9 @@ def _check_levels(draft: Draft, name: str, levels: Levels, cells: Cells) -> None
     choices = [(f"you want {level[:40]}", where(name, level)) for level in kept[:MOST_SHOWN]]
     if not kept and not rates:
         choices = [("so", " ".join(where(f"{name}!", group) for group in groups))]
+    alone, beside = (combined(labelling(cells, but), len(cells))[1] for but in (name, ""))
+    if alone > 0.8 * beside and not rates and name in draft.table.headers:
+        choices.append(("it only describes what other columns give", draft.words(f"ignore={name}")))
     if name in (FILE, SHEET, HEADING):
         choices.append(("they are regions", draft.words(f"region={name}")))
     if rates and not kept:
