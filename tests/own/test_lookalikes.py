@@ -71,6 +71,12 @@ def test_injuries_that_are_coded_by_their_nature_may_be_suicides():
     assert bounds(table, "S00-T98") == (100, 100) and bounds(table, "all") == (1404, 1404)
 
 
+def test_a_list_of_causes_shares_natures_out_and_records_only_valid_codes():
+    table = by_code({"I219": 900, "C349": 400, "S06": 70, "W19": 20, "X70": 10}).assign(year=2005)
+    row = ma.causes(source=table).table.set_index("cause").loc["Self-harm"]
+    assert row.recorded == 10 < row.corrected
+
+
 def test_injuries_in_both_chapters_are_a_question():
     table = by_code({"I21": 900, "S06": 70, "T71": 30, "X70": 40, "W19": 60}).assign(year=2005)
     assert answers(table)[0] == "injuries=twice"

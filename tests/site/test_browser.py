@@ -180,13 +180,6 @@ def test_a_wide_table_says_that_it_scrolls_and_the_menu_marks_the_page(site, tab
         expect(tab.locator("nav [aria-current=page]")).to_have_text(label)
 
 
-def test_every_printed_sheet_names_its_author_and_edition(site, tab):
-    tab.goto((site / "coverage.html").as_uri())
-    sheets = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(tab.pdf())).pages]
-    assert len(sheets) > 3
-    assert all(re.search(r"The mortaudit developers. mortaudit .*edition of", s) for s in sheets)
-
-
 def test_the_table_sorts_by_value_with_the_missing_last(site, tab):
     tab.goto((site / "countries.html").as_uri())
     header = tab.get_by_role("button", name="Estimated suicides")
@@ -240,5 +233,5 @@ def test_each_printed_sheet_cites_its_page_and_repeats_a_tables_header(site, tab
     countries = sheets("countries")
     assert len(countries) > 3 and all("WHOregion" in sheet for sheet in countries[1:-1])
     audit = sheets("claim-gunnell-2007")
-    assert all("developers.“AuditofGunnell" in sheet for sheet in audit)
+    assert all(re.search("developers.“AuditofGunnell.*editionof", sheet) for sheet in audit)
     assert audit[0].index("helpline.com") < audit[0].index("pesticide")

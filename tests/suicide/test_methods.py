@@ -194,7 +194,8 @@ def test_each_sensitivity_moves_the_estimate_the_way_it_must(small):
     moved = rows.share - rows.share["headline"]
     assert (moved[["x69", "x69_y18_x48", "india_undercount", "india_other_poison"]] > 0).all()
     assert (moved[["china_decline", "india_as_recorded"]] < 0).all()
-    assert rows["shift"]["x69"] == moved["x69"]
+    assert rows["shift"]["india_undercount"] == moved["india_undercount"]
+    assert (rows["shift"].isna() == (moved.abs() < rows.noise)).all()
     # The recoding is of the reporting states' deaths, but part of its effect is elsewhere.
     assert 0 < rows.shift_observed["x69"] < 0.8 * moved["x69"]
     width = rows.upper - rows.lower

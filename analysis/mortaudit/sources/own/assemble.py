@@ -153,16 +153,20 @@ class Assembly(Extent):
         return rows.with_columns(revision=revision, cause=cause)
 
     def _text(self, cause: Cause, asked: Sequence[CodeSet] | None) -> str:
-        """A nature of injury stands for any external cause, unless such codes are what is asked."""
+        """A nature of injury stands for any external cause, in a count of such causes.
+
+        A list of all causes, an audit and a count of natures take the codes as they are.
+        """
         if self.layout.get("injuries") != "nature":
             return cause.text
         revision = cause.revision
         nature = covered_by(NATURE[revision], revision)
-        wanted = (one.codes.get(revision, Codes()) for one in asked or () if one is not ALL)
-        as_coded = revision > 9 and (asked is None or any(codes & nature for codes in wanted))
-        if as_coded or not (cause.codes and cause.codes <= nature):
+        if not (cause.codes and cause.codes <= nature):
             return cause.text
-        return Cause.of(named_sets()["external"].codes[revision], revision).text
+        external = named_sets()["external"].codes[revision]
+        wanted = [one.codes.get(revision, Codes()) for one in asked or ()]
+        of_causes = wanted and all(codes & external and not codes & nature for codes in wanted)
+        return Cause.of(external, revision).text if of_causes or revision <= 9 else cause.text
 
     def _named(self, rows: pl.DataFrame) -> pl.DataFrame:
         def text(key: str, total: str) -> pl.Expr:

@@ -46,7 +46,7 @@ def check(draft: Draft) -> None:
         choices.append(("they are external causes", draft.words("injuries=external")))
     if twice or fractures or telling > max(MOST_SLIPS * nature, 5):
         draft.ask(f"The causes {quoted(texts)} may be natures of injury, not causes.", *choices)
-    elif not old and nature > MOST_SLIPS * (nature + caused):
+    elif not (old or draft.auditing) and nature > MOST_SLIPS * (nature + caused):
         draft.work_out("injuries", "nature")
         draft.remarks.append(
             "Deaths that are coded by the nature of an injury may have any external cause."
