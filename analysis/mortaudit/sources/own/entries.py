@@ -42,6 +42,11 @@ class Entries:
     lacks_cells: bool = False
 
     @property
+    def hides_cells(self) -> bool:
+        """Whether a place or age that has no entry may have deaths from any cause."""
+        return self.lacks_cells and self.layout.get("hidden") == "any"
+
+    @property
     def has_totals(self) -> bool:
         """Whether any entry is a total or subtotal of others."""
         return any(axis.has_totals for axis in self.axes.values())
@@ -152,9 +157,8 @@ def read(cells: Cells, layout: Layout, with_causes: bool = True) -> Entries:
             f"{cells.table.name} has no row that can be read as deaths; check --columns."
         )
     age, overlaps = axes.ages(cells, layout)
-    if (0 < hidden_deaths(layout) < inf or (lacks_cells and layout.get("hidden") == "any")) and len(
-        age.values
-    ) > 1:
+    hides_ages = 0 < hidden_deaths(layout) < inf or (lacks_cells and layout.get("hidden") == "any")
+    if hides_ages and len(age.values) > 1:
         unseen = age_labels.gaps([b for b in age.values if isinstance(b, Band)], ages_held(layout))
         unknown = [Label.UNKNOWN] * (ages_held(layout) == EVERYONE)
         age, overlaps = axes.ages(cells, layout, *unseen, *unknown)

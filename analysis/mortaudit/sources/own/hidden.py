@@ -73,8 +73,7 @@ def _hidden_cells(extent: Extent, opened: Opened, asked: Sequence[CodeSet]) -> p
     ]
     cells = (
         extent.frame.select(others).unique().with_columns(high=inf)
-        if extent.hidden == inf
-        and not (extent.entries.lacks_cells and extent.layout.get("hidden") == "any")
+        if extent.hidden == inf and not extent.entries.hides_cells
         else _small_cells(extent, opened)
     )
     if cells is None or cells.height * len(chosen) > _MOST_CELLS:

@@ -133,8 +133,7 @@ def covers(draft: Draft) -> None:
         advice = " If it holds more, say so with --columns covers=all." * guessed
         draft.remarks.append(
             f"The file is read as an extract, of {shorten(shown.replace(',', ', '), 60)}: other "
-            "causes, and all "
-            f"causes together, are unknown.{advice}"
+            f"causes, and all causes together, are unknown.{advice}"
         )
 
 
@@ -198,8 +197,7 @@ def ages(draft: Draft) -> None:
     bands = [
         band for node in set(axis.nodes.tolist()) if isinstance(band := axis.values[node], Band)
     ]
-    unseen = read.lacks_cells and layout.get("hidden") == "any"
-    if not bands or ((TOTAL in axis.nodes or unseen) and "ages" not in layout.settings):
+    if not bands or ((TOTAL in axis.nodes or read.hides_cells) and "ages" not in layout.settings):
         held = EVERYONE
     elif layout.counts("population") and read.cells.low is not None:
         held = (
