@@ -180,6 +180,14 @@ def test_a_wide_table_says_that_it_scrolls_and_the_menu_marks_the_page(site, tab
         expect(tab.locator("nav [aria-current=page]")).to_have_text(label)
 
 
+def test_every_printed_sheet_names_its_author_and_edition(site, tab):
+    tab.goto((site / "coverage.html").as_uri())
+    sheets = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(tab.pdf())).pages]
+    assert len(sheets) > 3
+    cited = "Themortauditdevelopers.“Whatisknown.*”.mortaudit.*editionof"
+    assert all(re.search(cited, re.sub(r"\s", "", sheet)) for sheet in sheets)
+
+
 def test_the_table_sorts_by_value_with_the_missing_last(site, tab):
     tab.goto((site / "countries.html").as_uri())
     header = tab.get_by_role("button", name="Estimated suicides")

@@ -28,7 +28,7 @@ def test_the_real_release_and_all_thirteen_lists(who, data):
     release = open_release()
     assert release.name == "2025-02-01"
     assert {file.name: file.rows for file in release.files}["morticd10_part6.zip"] == 369_240
-    assert release.population.height > 10_000 and release.notes["note"].n_unique() > 10
+    assert release.population.height > 10_000 and release.notes.height == 63 + 6  # Carried on.
 
 
 def test_every_list_and_format_is_read(home, data):
